@@ -1,0 +1,64 @@
+/* The inside of a code map. */
+#ifndef SL_FLOW_CODE_H
+#define SL_FLOW_CODE_H
+
+#include "util/array.h"
+
+#include <sightline/code.h>
+#include <sightline/element.h>
+
+enum { SL_MAX_REGIONS = 65536 };
+
+struct sl_image; /* the file behind a region; see input/image.h */
+
+/* With neither `bytes` nor `read`, it names a file that was mapped but is not available. */
+struct sl_region {
+    uint64_t first, last;
+    const uint8_t *bytes;
+    sl_code_reader *read;
+    void *user;
+    void (*release)(void *user); /* called when the map is freed, if set */
+    const struct sl_image *image;
+    uint64_t file_offset; /* of `first` in the image */
+    uint8_t spaces;
+};
+
+struct sl_code {
+    SL_ARRAY(struct sl_region) regions;
+    const struct sl_code *fallback; /* searched next, and not owned */
+};
+
+enum sl_status sl_code_add(struct sl_code *code, const struct sl_region *region);
+
+/* The first region that covers the address and has code, else the first that covers it, else NULL.
+ * `code` may be NULL. */
+const struct sl_region *sl_code_find(const struct sl_code *code, uint64_t address, unsigned spaces);
+
+/* Copies up to `size` bytes, across adjacent regions, and returns how many there were. */
+size_t sl_code_copy(const struct sl_code *code, uint64_t address, unsigned spaces, uint8_t *out,
+                    size_t size);
+
+/* The memory spaces that a context fetches from. */
+unsigned sl_context_spaces(const struct sl_context *context);
+
+/* A point in a source's trace, for choosing the code that was mapped then. */
+struct sl_moment {
+    const struct sl_context *context;
+    uint64_t timestamp; /* the latest in the trace, or 0 */
+    uint32_t source;
+    uint32_t fragment; /* index in the source's buffer */
+};
+
+struct sl_task {
+    const struct sl_code *code;
+    int32_t process, thread; /* -1 if unknown */
+};
+
+/* Asked at each context, and at each timestamp, from any thread. The answer must depend on the
+ * moment alone. Without `choose`, `user` is the one code map. */
+struct sl_chooser {
+    struct sl_task (*choose)(const void *user, const struct sl_moment *moment);
+    const void *user;
+};
+
+#endif

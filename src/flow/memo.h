@@ -1,0 +1,51 @@
+/* Remembers what a packet of atoms did at a block, so that the next time it is one table lookup
+ * however many atoms it holds. */
+#ifndef SL_FLOW_MEMO_H
+#define SL_FLOW_MEMO_H
+
+#include "util/array.h"
+
+/* A step ends early at a taken indirect branch, before a second call, and before anything that
+ * needs an element; `rest` then holds the atoms that are left. Two fit a cache line. */
+struct sl_step {
+    uint64_t key; /* block << 32 | atoms; 0 in a free slot */
+    uint32_t next;
+    uint32_t rest;
+    int32_t hits;   /* since the counts were last settled, which is long before this can wrap */
+    uint32_t edges; /* index of its first edge in the pool */
+    uint32_t return_block; /* pushed by its call, or SL_BLOCK_LOST */
+    uint16_t instructions;
+    uint8_t edge_count;
+    uint8_t pushes; /* 0 or 1 */
+};
+
+enum { SL_STEP_COPY = 8 }; /* edges that a reader may copy from any step, whatever its length */
+
+struct sl_memo {
+    struct sl_step *steps; /* open addressing; a step that is found moves to its home slot */
+    uint32_t mask, count;
+    SL_ARRAY(uint32_t) pool;
+};
+
+SL_INLINE uint64_t sl_step_key(uint32_t block, uint32_t atoms)
+{
+    return (uint64_t)block << 32 | atoms;
+}
+
+/* Only an addition depends on the block, which is what the previous lookup is still loading. */
+SL_INLINE uint32_t sl_step_home(uint32_t block, uint32_t atoms, uint32_t mask)
+{
+    return (block + ((atoms * UINT32_C(0x9e3779b1)) >> 10)) & mask;
+}
+
+bool sl_memo_init(struct sl_memo *memo);
+void sl_memo_release(struct sl_memo *memo);
+void sl_memo_clear(struct sl_memo *memo);
+
+/* Returns NULL if there is no such step. */
+struct sl_step *sl_memo_find(struct sl_memo *memo, uint32_t block, uint32_t atoms);
+
+/* Adds a step whose `edge_count` edges are given; NULL if memory runs out. */
+struct sl_step *sl_memo_add(struct sl_memo *memo, struct sl_step step, const uint32_t *edges);
+
+#endif

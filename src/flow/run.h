@@ -1,0 +1,236 @@
+/* The flow's hot-loop form. A protocol's `run` copies the few fields that change with every packet
+ * into a struct sl_run, which the compiler keeps in registers, and calls these inline functions.
+ * They handle only what is already in the graph and the memo; for anything else the protocol ends
+ * the run, makes the matching sl_flow_ call, and begins a new one.
+ *
+ * `variant` must be a constant, so that each loop is compiled without the other variants' work. */
+#ifndef SL_FLOW_RUN_H
+#define SL_FLOW_RUN_H
+
+#include "flow/flow.h"
+
+enum sl_run_variant {
+    SL_RUN_ORDERED = 1,
+    SL_RUN_RETURN_STACK = 2,
+    SL_RUN_EXTRAS = 4,     /* stamps if ordered, pairs if counting */
+    SL_RUN_POP_AT_ONCE = 8 /* the protocol adds this one, with SL_DIALECT_POP_AT_ONCE */
+};
+
+/* Calls `loop(arguments..., variant)` with the flow's variant as a constant. */
+#define SL_RUN_DISPATCH(flow, loop, ...)                                                           \
+    switch (sl_run_variant(flow)) {                                                                \
+    case 0: loop(__VA_ARGS__, 0); break;                                                           \
+    case 1: loop(__VA_ARGS__, 1); break;                                                           \
+    case 2: loop(__VA_ARGS__, 2); break;                                                           \
+    case 3: loop(__VA_ARGS__, 3); break;                                                           \
+    case 4: loop(__VA_ARGS__, 4); break;                                                           \
+    case 5: loop(__VA_ARGS__, 5); break;                                                           \
+    case 6: loop(__VA_ARGS__, 6); break;                                                           \
+    default: loop(__VA_ARGS__, 7); break;                                                          \
+    }
+
+struct sl_run {
+    struct sl_flow *flow;
+    struct sl_step *steps;
+    const struct sl_step *last_step; /* NULL until one is taken */
+    uint32_t *edges;                 /* where the trail's next edge goes */
+    uint64_t instructions, ranges;
+    uint32_t mask;
+    uint32_t block;
+    uint32_t stack_top;
+    int32_t weight;
+};
+
+SL_INLINE unsigned sl_run_variant(const struct sl_flow *flow)
+{
+    const struct sl_flow_options *options = &flow->options;
+    bool extras = options->ordered ? options->stamps : options->pairs;
+
+    return (options->ordered ? SL_RUN_ORDERED : 0) | (extras ? SL_RUN_EXTRAS : 0) |
+           (flow->dialect & SL_DIALECT_RETURN_STACK ? SL_RUN_RETURN_STACK : 0);
+}
+
+SL_INLINE struct sl_run sl_run_begin(struct sl_flow *flow)
+{
+    return (struct sl_run){.flow = flow,
+                           .steps = flow->graph->memo.steps,
+                           .edges = flow->trail.edges.items + flow->trail.edges.count,
+                           .mask = flow->graph->memo.mask,
+                           .block = flow->block,
+                           .stack_top = flow->stack_top,
+                           .weight = flow->weight};
+}
+
+SL_INLINE uint32_t sl_run_last_edge(const struct sl_run *run)
+{
+    const struct sl_step *step = run->last_step;
+    return step ? run->flow->graph->memo.pool.items[step->edges + step->edge_count - 1]
+                : run->flow->last_edge;
+}
+
+SL_INLINE void sl_run_end(const struct sl_run *run, unsigned variant)
+{
+    struct sl_flow *flow = run->flow;
+
+    flow->block = run->block;
+    flow->last_edge = sl_run_last_edge(run);
+    flow->totals.instructions += run->instructions;
+    flow->totals.ranges += run->ranges;
+    if (variant & SL_RUN_RETURN_STACK)
+        flow->stack_top = run->stack_top;
+    if (variant & SL_RUN_ORDERED)
+        flow->trail.edges.count = (size_t)(run->edges - flow->trail.edges.items);
+}
+
+/* Test this before each packet of atoms. */
+SL_INLINE bool sl_run_is_full(const struct sl_run *run, unsigned variant)
+{
+    return (variant & SL_RUN_ORDERED) &&
+           run->edges >= run->flow->trail.edges.items + SL_TRAIL_EDGES;
+}
+
+/* Whether sl_run_atoms reads its `offset`; if not, do not spend time on finding it. */
+SL_INLINE bool sl_run_stamps(unsigned variant)
+{
+    return (variant & SL_RUN_ORDERED) && (variant & SL_RUN_EXTRAS);
+}
+
+void sl_flow_count_pair(struct sl_flow *flow, uint32_t edge, uint32_t target);
+
+/* The awaited target of an indirect branch is `block`. */
+SL_INLINE void sl_run_arrive(struct sl_run *run, uint32_t block, unsigned variant)
+{
+    if (!(variant & SL_RUN_ORDERED) && (variant & SL_RUN_EXTRAS))
+        sl_flow_count_pair(run->flow, sl_run_last_edge(run), block);
+    run->block = block;
+}
+
+/* False if the stack is empty. */
+SL_INLINE bool sl_run_pop(struct sl_run *run, unsigned variant)
+{
+    uint32_t *top = &run->flow->stack[run->stack_top % SL_RETURN_STACK_SLOTS];
+    uint32_t block = *top;
+
+    if (SL_UNLIKELY(block == SL_BLOCK_LOST))
+        return false;
+    *top = SL_BLOCK_LOST;
+    run->stack_top--;
+    sl_run_arrive(run, block, variant);
+    return true;
+}
+
+/* Pushes `count` (0 or 1) blocks without a branch. The slot above the top is always kept free, so
+ * that a full ring drops its oldest entry. */
+SL_INLINE void sl_run_push(struct sl_run *run, uint32_t block, unsigned count)
+{
+    uint32_t *stack = run->flow->stack;
+
+    stack[(run->stack_top + 1) % SL_RETURN_STACK_SLOTS] = block;
+    run->stack_top += count;
+    stack[(run->stack_top + 1) % SL_RETURN_STACK_SLOTS] = SL_BLOCK_LOST;
+}
+
+/* Copies whole groups of edges, so that most steps cost no loop and no mispredicted branch. */
+SL_INLINE void sl_run_list_step(struct sl_run *run, const struct sl_step *step, uint32_t stamp,
+                                unsigned variant)
+{
+    struct sl_trail *trail = &run->flow->trail;
+    const uint32_t *edges = run->flow->graph->memo.pool.items + step->edges;
+    unsigned count = step->edge_count;
+    unsigned done = 0;
+
+    do {
+        memcpy(run->edges + done, edges + done, SL_STEP_COPY * sizeof *edges);
+        if (sl_run_stamps(variant)) {
+            uint32_t *stamps = trail->stamps.items + (run->edges - trail->edges.items) + done;
+            for (unsigned i = 0; i < SL_STEP_COPY; i++)
+                stamps[i] = stamp;
+        }
+        done += SL_STEP_COPY;
+    } while (SL_UNLIKELY(done < count));
+    run->edges += count;
+}
+
+SL_INLINE void sl_run_step(struct sl_run *run, struct sl_step *step, uint64_t offset,
+                           unsigned variant)
+{
+    run->block = step->next;
+    run->last_step = step;
+    run->instructions += step->instructions;
+    run->ranges += step->edge_count;
+    if (variant & SL_RUN_RETURN_STACK)
+        sl_run_push(run, step->return_block, step->pushes);
+    if (variant & SL_RUN_ORDERED)
+        sl_run_list_step(run, step, (uint32_t)offset, variant);
+    else
+        step->hits += run->weight;
+}
+
+/* Follows 1 to SL_MAX_ATOMS atoms. Returns true if that is all; otherwise end the run and pass
+ * `*atoms`, which may even be SL_NO_ATOMS, to sl_flow_atoms. */
+SL_INLINE bool sl_run_atoms(struct sl_run *run, uint32_t *atoms, uint64_t offset, unsigned variant)
+{
+    bool to_address = *atoms == SL_ATOM_TO_ADDRESS;
+    bool pops_at_once = (variant & SL_RUN_RETURN_STACK) && (variant & SL_RUN_POP_AT_ONCE);
+    bool pops_late = (variant & SL_RUN_RETURN_STACK) && !pops_at_once;
+
+    do {
+        if (pops_late && run->block == SL_BLOCK_AWAITED && !sl_run_pop(run, variant))
+            return false;
+
+        struct sl_step *step = &run->steps[sl_step_home(run->block, *atoms, run->mask)];
+        if (SL_UNLIKELY(step->key != sl_step_key(run->block, *atoms)))
+            return false;
+        *atoms = step->rest;
+        sl_run_step(run, step, offset, variant);
+
+        if (pops_at_once && !to_address && run->block == SL_BLOCK_AWAITED &&
+            !sl_run_pop(run, variant))
+            return false;
+    } while (SL_UNLIKELY(*atoms != SL_NO_ATOMS));
+    return true;
+}
+
+/* The index's key beside the address. */
+SL_INLINE uint32_t sl_address_tag(uint32_t view, enum sl_isa isa, unsigned it_left)
+{
+    return view << 6 | it_left << 3 | isa;
+}
+
+SL_INLINE uint32_t sl_address_home(uint64_t address, uint32_t tag, uint32_t mask)
+{
+    return ((uint32_t)((address * UINT64_C(0x9e3779b97f4a7c15)) >> 32) + tag) & mask;
+}
+
+/* Continues at an address. If it returns false, nothing changed: use sl_flow_address. */
+SL_INLINE bool sl_run_address(struct sl_run *run, uint64_t address, enum sl_isa isa,
+                              unsigned variant)
+{
+    const struct sl_graph *graph = run->flow->graph;
+    uint32_t tag = sl_address_tag(run->flow->view, isa, 0);
+    const struct sl_address_slot *slot =
+        &graph->index[sl_address_home(address, tag, graph->index_mask)];
+
+    if (SL_UNLIKELY(slot->address != address || slot->tag != tag))
+        return false;
+    if (SL_UNLIKELY(run->block != SL_BLOCK_AWAITED))
+        return run->block == slot->block;
+    sl_run_arrive(run, slot->block, variant);
+    return true;
+}
+
+/* Adds cycles without ending the run, if nobody wants them as elements; otherwise returns false. */
+SL_INLINE bool sl_run_cycles(struct sl_run *run, uint32_t count, bool of_next)
+{
+    struct sl_flow *flow = run->flow;
+
+    if (flow->options.kinds & SL_KIND_BIT(SL_ELEMENT_CYCLES))
+        return false;
+    flow->totals.cycles += count;
+    flow->totals.elements[SL_ELEMENT_CYCLES]++;
+    flow->graph->counts[of_next ? run->block : sl_run_last_edge(run) / 2].cycles +=
+        (uint64_t)((int64_t)run->weight * count);
+    return true;
+}
+
+#endif

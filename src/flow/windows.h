@@ -1,0 +1,28 @@
+/* Copies of code that came from a reader. Such code can change under the same address, so each
+ * copy is read again and compared the first time it is used after a context. */
+#ifndef SL_FLOW_WINDOWS_H
+#define SL_FLOW_WINDOWS_H
+
+#include "util/array.h"
+#include "util/map.h"
+
+/* A window never crosses a multiple of this, and so never runs from one mapping into another. */
+enum { SL_WINDOW_BYTES = 1024 };
+
+struct sl_window {
+    uint64_t address;
+    uint32_t size; /* 0 if the reader had nothing at the address */
+    uint32_t view;
+    uint32_t epoch; /* in which it was last compared */
+    uint32_t next;  /* another window with the same key, or 0 */
+    uint32_t bytes; /* index of its copy */
+};
+
+struct sl_windows {
+    SL_ARRAY(struct sl_window) list; /* entry 0 is never current */
+    SL_ARRAY(uint8_t) bytes;
+    struct sl_map by_page;
+    uint32_t last_epoch;
+};
+
+#endif

@@ -1,0 +1,47 @@
+#include "frame/bytes.h"
+
+#include <stdlib.h>
+
+bool sl_bytes_append(struct sl_bytes *bytes, const uint8_t *data, size_t size, uint64_t offset)
+{
+    struct sl_mark mark = {.offset = offset, .index = (uint32_t)bytes->data.count};
+
+    if (!SL_RESERVE(bytes->data, size + SL_PADDING) || !SL_APPEND(bytes->marks, mark))
+        return false;
+    memcpy(bytes->data.items + bytes->data.count, data, size);
+    bytes->data.count += size;
+    return true;
+}
+
+void sl_bytes_release(struct sl_bytes *bytes)
+{
+    free(bytes->data.items);
+    free(bytes->marks.items);
+    *bytes = (struct sl_bytes){0};
+}
+
+uint64_t sl_input_offset(struct sl_input *input, size_t index)
+{
+    const struct sl_mark *marks = input->marks;
+    size_t at = input->mark_at;
+
+    while (marks[at].index > index)
+        at--;
+    while (at + 1 < input->mark_count && marks[at + 1].index <= index)
+        at++;
+    input->mark_at = at;
+
+    uint32_t skipped = (uint32_t)index - marks[at].index;
+    unsigned mask = marks[at].mask;
+    if (!mask)
+        return marks[at].offset + skipped;
+
+    uint32_t in_first_frame = (uint32_t)__builtin_popcount(mask);
+    if (skipped >= in_first_frame) {
+        skipped -= in_first_frame;
+        return marks[at].offset + 16 + skipped + skipped / 15;
+    }
+    for (; skipped; skipped--)
+        mask &= mask - 1;
+    return marks[at].offset + (unsigned)__builtin_ctz(mask);
+}

@@ -1,0 +1,24 @@
+/* Opens any kind of capture, with the user's settings on top of what it says itself. */
+#ifndef SL_INPUT_OPEN_H
+#define SL_INPUT_OPEN_H
+
+#include "input/capture.h"
+
+/* Each is the text of the option of the same name, or NULL, so that all fronts read it alike. */
+struct sl_open_options {
+    const char *protocol;
+    const char *framing;
+    const char *core;
+    const char *symfs;
+    const char *vmlinux;
+    const char *buildid_dir;
+    SL_ARRAY(const char *) regs;   /* NAME=VALUE */
+    SL_ARRAY(const char *) images; /* FILE or FILE@ADDRESS */
+    SL_ARRAY(uint8_t) ids;         /* keep only these trace IDs; for a raw buffer, declare them */
+};
+
+/* `path` may be "-". An option that cannot be understood gives SL_ERR_ARGUMENT. */
+enum sl_status sl_capture_open_with(const char *path, const struct sl_open_options *options,
+                                    struct sl_capture **capture, struct sl_error *error);
+
+#endif

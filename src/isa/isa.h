@@ -1,0 +1,38 @@
+/* Is this instruction a waypoint, and where does it go? */
+#ifndef SL_ISA_ISA_H
+#define SL_ISA_ISA_H
+
+#include "util/base.h"
+
+#include <sightline/element.h>
+
+/* Instructions that only some trace units treat as waypoints. */
+enum sl_isa_gate { SL_GATE_WAIT = 1, SL_GATE_BARRIER = 2 };
+
+struct sl_instruction {
+    uint64_t target;    /* direct branches only */
+    uint8_t target_isa; /* enum sl_isa; direct branches only */
+    uint8_t size;
+    uint8_t waypoint;  /* enum sl_waypoint */
+    uint8_t role;      /* enum sl_branch_role */
+    bool conditional;  /* by its own encoding; an enclosing IT block is the caller's to track */
+    uint8_t it_length; /* for an IT instruction, how many instructions it covers */
+};
+
+/* `opcode` is the bytes at `address` as a little-endian word, so a T32 instruction's first
+ * halfword is the low one; a 16-bit instruction ignores the rest. `isa` is A64, A32 or T32. */
+struct sl_instruction sl_isa_classify(enum sl_isa isa, uint32_t opcode, uint64_t address,
+                                      unsigned gates);
+
+SL_INLINE unsigned sl_t32_size(uint16_t first_halfword)
+{
+    return first_halfword >= 0xe800 ? 4 : 2;
+}
+
+/* Every A64 waypoint is in the branch and system group, so a walk can skip the rest unread. */
+SL_INLINE bool sl_a64_may_be_waypoint(uint32_t opcode)
+{
+    return (opcode & 0x1c000000) == 0x14000000;
+}
+
+#endif

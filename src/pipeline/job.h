@@ -1,0 +1,34 @@
+/* What to decode and how, for any of the ways through a capture:
+ *   walk.h    pull batches or packets in order, on this thread
+ *   tally.h   counts by block, on all threads
+ *   render.h  text in order, formatted on all threads */
+#ifndef SL_PIPELINE_JOB_H
+#define SL_PIPELINE_JOB_H
+
+#include "flow/flow.h"
+#include "pipeline/reader.h"
+
+struct sl_job {
+    const struct sl_capture *capture;
+    struct sl_selection selection;
+    struct sl_flow_options options;
+    unsigned threads;
+
+    /* Optional. Called now and then, never by two threads at once. */
+    void (*progress)(void *user, uint64_t done, uint64_t total);
+    void *progress_user;
+};
+
+/* One thread, every source, every kind of element, and the default checks. */
+struct sl_job sl_job_default(const struct sl_capture *capture);
+
+/* A stretch of one source's execution: see struct sl_trail. Where batches are cut means nothing.
+ * Edge numbers keep their meaning, and can key a cache, while graph->generation stays the same. */
+struct sl_batch {
+    uint32_t source;
+    uint8_t trace_id;
+    const struct sl_graph *graph;
+    const struct sl_trail *trail;
+};
+
+#endif

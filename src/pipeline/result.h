@@ -1,0 +1,56 @@
+/* What every way through a capture leaves behind. None of it depends on the number of threads. */
+#ifndef SL_PIPELINE_RESULT_H
+#define SL_PIPELINE_RESULT_H
+
+#include "flow/flow.h"
+
+enum { SL_KEPT_GAPS = 32 };
+
+struct sl_source_result {
+    struct sl_totals totals;
+    struct sl_element first_gaps[SL_KEPT_GAPS]; /* the earliest, those for missing code aside */
+    size_t first_gap_count;
+};
+
+/* Where some code was: enough to find its region, and so its image and symbols. */
+struct sl_place {
+    const struct sl_code *code;
+    uint8_t spaces;
+    int32_t thread; /* -1 unless options.split_threads */
+};
+
+/* An address at which following stopped for lack of code. */
+struct sl_miss {
+    struct sl_place place;
+    uint64_t address;
+    uint64_t visits, atoms_lost;
+};
+
+/* A range and how often it ran. Ranges overlap where code is entered in the middle of a block, and
+ * the same one can be listed more than once, in any order: only sums are meaningful. */
+struct sl_range_count {
+    struct sl_place place;
+    struct sl_range range; /* `executed` means nothing here */
+    uint64_t target;       /* if it ends in a direct branch */
+    uint64_t hits[2];      /* by outcome: not executed, executed */
+    uint64_t cycles;
+};
+
+/* How often an indirect branch went to a target. Also listed in any order, and maybe repeated. */
+struct sl_pair_count {
+    struct sl_place place;
+    uint64_t from, to; /* `from` is the branch instruction's own address */
+    uint64_t hits;
+    uint8_t role; /* enum sl_branch_role */
+};
+
+struct sl_result {
+    struct sl_source_result *sources;       /* one for each of the capture's */
+    SL_ARRAY(struct sl_miss) misses;        /* in any order, and maybe repeated */
+    SL_ARRAY(struct sl_range_count) ranges; /* when counting */
+    SL_ARRAY(struct sl_pair_count) pairs;   /* when counting, with options.pairs */
+};
+
+void sl_result_release(struct sl_result *result);
+
+#endif

@@ -1,0 +1,33 @@
+/* A hash map from 64-bit keys to 64-bit values. A zeroed one is empty. */
+#ifndef SL_UTIL_MAP_H
+#define SL_UTIL_MAP_H
+
+#include "util/base.h"
+
+#define SL_MAP_NO_KEY UINT64_MAX /* marks free slots, so it cannot be stored */
+
+struct sl_map_slot {
+    uint64_t key, value;
+};
+
+/* To iterate, visit slots[0..capacity) and skip those whose key is SL_MAP_NO_KEY. */
+struct sl_map {
+    struct sl_map_slot *slots;
+    size_t count, capacity;
+};
+
+SL_INLINE uint32_t sl_hash(uint64_t key)
+{
+    return (uint32_t)(((key ^ (key >> 32)) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+}
+
+/* Returns NULL if the key is absent. */
+uint64_t *sl_map_find(const struct sl_map *map, uint64_t key);
+
+/* Finds the key, or adds it with value 0; NULL if memory runs out. Adding moves other values. */
+uint64_t *sl_map_at(struct sl_map *map, uint64_t key);
+
+/* Leaves the map empty and usable. */
+void sl_map_release(struct sl_map *map);
+
+#endif

@@ -1,0 +1,26 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+sightline_sources(support_sources support)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC sightline_internal PkgConfig::CMOCKA
+  $<TARGET_NAME_IF_EXISTS:sightline_encoder>)
+
+# Each AREA/test_NAME.c is a cmocka program, and each AREA/test_NAME.py a unittest module that
+# drives the built programs. Both run as the test AREA.NAME.
+file(GLOB test_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c */test_*.py)
+foreach(file ${test_files})
+  string(REGEX REPLACE "/test_(.*)\\.[a-z]+$" ".\\1" name ${file})
+  if(file MATCHES "\\.c$")
+    add_executable(${name} ${file})
+    target_link_libraries(${name} PRIVATE test_support)
+    add_test(NAME ${name} COMMAND ${name})
+  else()
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${file}
+      WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES LABELS command
+      ENVIRONMENT SIGHTLINE_BUILD=${PROJECT_BINARY_DIR})
+  endif()
+endforeach()
