@@ -1,0 +1,43 @@
+# A thin front on CMake. Plain `make` only builds; the other targets first install what they need.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+# The inner build runs its own jobs, whichever generator the folder was configured with.
+define build
+cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) $(1)
+MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
+endef
+
+.PHONY: all demo test lint bench install clean
+.NOTPARALLEL:
+
+all:
+	$(call build)
+
+demo:
+	@scripts/install-packages build
+	$(call build)
+	$(BUILD)/sightline decode demo
+
+test:
+	@scripts/install-packages build test
+	$(call build,-DSIGHTLINE_TESTS=ON)
+	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure --no-tests=error
+
+lint:
+	@scripts/install-packages build test lint
+	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) -DSIGHTLINE_TESTS=ON
+	scripts/lint $(BUILD)
+
+# ROWS picks areas or rows: make bench ROWS="core doctor:healthy"
+bench:
+	@scripts/install-packages build test peer
+	$(call build,-DSIGHTLINE_TESTS=ON)
+	SIGHTLINE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests python3 -B -m bench $(ROWS)
+
+install: all
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,1 @@
+"""One module for each area. Its `rows()` yields bench.row.Row objects."""
