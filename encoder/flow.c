@@ -1,0 +1,32 @@
+#include "encoder/flow.h"
+
+struct sl_instruction enc_program_instruction(const struct enc_program *program, uint64_t address,
+                                              enum sl_isa isa, unsigned gates)
+{
+    for (size_t i = 0; i < program->count; i++) {
+        const struct enc_segment *segment = &program->segments[i];
+        uint64_t offset = address - segment->address;
+        uint32_t opcode = 0;
+
+        if (offset >= segment->size)
+            continue;
+        memcpy(&opcode, segment->bytes + offset, SL_MIN(segment->size - (size_t)offset, 4));
+        return sl_isa_classify(isa, opcode, address, gates);
+    }
+    return (struct sl_instruction){0};
+}
+
+struct sl_code *enc_program_code(const struct enc_program *program)
+{
+    struct sl_code *code = sl_code_new();
+
+    if (!code)
+        enc_out_of_memory();
+    for (size_t i = 0; i < program->count; i++) {
+        const struct enc_segment *segment = &program->segments[i];
+
+        if (sl_code_add_memory(code, segment->address, segment->bytes, segment->size, SL_SPACE_ANY))
+            enc_out_of_memory();
+    }
+    return code;
+}
