@@ -3,10 +3,9 @@
 #define SL_FRAME_DEMUX_H
 
 #include "frame/bytes.h"
+#include "frame/unpack.h"
 
 #include <sightline/source.h>
-
-enum { SL_TRACE_IDS = 128, SL_ID_UNKNOWN = SL_TRACE_IDS };
 
 struct sl_demux;
 
@@ -20,6 +19,9 @@ enum sl_demux_stop {
 /* Returns NULL if memory runs out. */
 struct sl_demux *sl_demux_new(enum sl_framing framing);
 void sl_demux_free(struct sl_demux *demux);
+
+/* Every level gives the same results; this lets tests reach the plainer ones. */
+void sl_demux_limit_vectors(struct sl_demux *demux, enum sl_vector_level limit);
 
 /* Bytes of `trace_id` are appended to `bytes` from now on; IDs without a route are only counted.
  * An unformatted buffer is all ID 0. The caller may empty or swap the storage between calls. */
