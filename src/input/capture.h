@@ -5,6 +5,7 @@
 
 #include "flow/code.h"
 #include "input/image.h"
+#include "system/file.h"
 
 #include <sightline/capture.h>
 
@@ -59,6 +60,17 @@ struct sl_thread {
     char *name;
 };
 
+/* Turns trace timestamps into the recorder's nanoseconds. */
+struct sl_clock {
+    bool known;
+    uint8_t shift;
+    uint32_t multiplier;
+    uint64_t zero;
+    uint64_t base, mask; /* a narrow counter has wrapped since `base` */
+};
+
+struct sl_snapshot;
+
 /* Something that sl_capture_close must release. */
 struct sl_owned {
     void (*release)(void *resource);
@@ -75,6 +87,51 @@ struct sl_capture {
     SL_ARRAY(struct sl_thread) threads;   /* in rising order of thread ID */
     SL_ARRAY(char *) warnings;            /* sentences for the user, about the input itself */
     SL_ARRAY(struct sl_owned) owned;
+    SL_ARRAY(struct sl_file) files;
+    struct sl_clock clock;
+    const struct sl_snapshot *snapshot; /* what a snapshot's ini files say, else NULL */
 };
+
+/* The timestamp itself if the clock is not known. */
+uint64_t sl_clock_nanoseconds(const struct sl_clock *clock, uint64_t timestamp);
+
+/* Returns NULL if the capture does not name the thread. */
+const struct sl_thread *sl_capture_thread(const struct sl_capture *capture, int32_t thread);
+
+/* Building a capture. Strings are copied; trace and code bytes are not. Each call returns NULL or
+ * false if memory runs out. Adding a buffer or a source moves the earlier ones. */
+
+struct sl_capture *sl_capture_new(const char *path, const char *kind);
+
+struct sl_buffer *sl_capture_add_buffer(struct sl_capture *capture, const char *name,
+                                        const char *path, enum sl_framing framing);
+
+/* `core` and `code` may be NULL. */
+struct sl_capture_source *sl_capture_add_source(struct sl_capture *capture, uint32_t buffer,
+                                                const struct sl_source *config, const char *name,
+                                                const char *core, const struct sl_code *code);
+
+struct sl_code *sl_capture_add_code(struct sl_capture *capture);
+
+/* It is SL_IMAGE_MISSING until it is mapped. */
+struct sl_image *sl_capture_add_image(struct sl_capture *capture, const char *name);
+
+/* Releases the resource when the capture is closed, or at once on failure. */
+bool sl_capture_own(struct sl_capture *capture, void (*release)(void *resource), void *resource);
+
+/* The same for a mapped file. */
+bool sl_capture_own_file(struct sl_capture *capture, struct sl_file file);
+
+/* Maps a file until the capture is closed. */
+enum sl_status sl_capture_map(struct sl_capture *capture, const char *path, struct sl_file *file,
+                              struct sl_error *error);
+
+/* Adds a warning unless it is already there. Returns SL_OK or SL_ERR_MEMORY. */
+enum sl_status sl_capture_warn(struct sl_capture *capture, struct sl_error *error,
+                               const char *format, ...) SL_PRINTF(3, 4);
+
+/* Warns if a dump's load address is odd. The dump is still placed there. */
+enum sl_status sl_capture_check_address(struct sl_capture *capture, const char *name,
+                                        uint64_t address, struct sl_error *error);
 
 #endif

@@ -23,4 +23,18 @@ bool sl_array_grow(void *items, size_t *capacity, size_t needed, size_t item_siz
 #define SL_APPEND(array, ...)                                                                      \
     (SL_RESERVE(array, 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))
 
+#define SL_SORT(array, compare)                                                                    \
+    ((array).count                                                                                 \
+         ? qsort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare)        \
+         : (void)0)
+
+#define SL_LAST(array) ((array).items[(array).count - 1])
+
+/* Points `item` at each item in turn. The array must not grow meanwhile. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declared name cannot be bracketed */
+#define SL_EACH(item, array)                                                                       \
+    for (__typeof__(*(array).items) *item = (array).items;                                         \
+         item && item != (array).items + (array).count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 #endif

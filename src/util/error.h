@@ -5,6 +5,14 @@
 
 #include <sightline/status.h>
 
+/* Returns from the calling function unless the call gives SL_OK. */
+#define SL_TRY(call)                                                                               \
+    do {                                                                                           \
+        enum sl_status tried = (call);                                                             \
+        if (tried != SL_OK)                                                                        \
+            return tried;                                                                          \
+    } while (0)
+
 /* Stores the message, if `error` is not NULL, and returns `status`. */
 enum sl_status sl_fail(struct sl_error *error, enum sl_status status, const char *format, ...)
     SL_PRINTF(3, 4);

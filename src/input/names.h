@@ -1,0 +1,31 @@
+/* Protocols, framings, registers and cores, by the names that people give them. */
+#ifndef SL_INPUT_NAMES_H
+#define SL_INPUT_NAMES_H
+
+#include "util/base.h"
+
+#include <sightline/source.h>
+
+/* Letter case never matters. Each returns false for a name that it does not know. */
+bool sl_parse_protocol(const char *name, enum sl_protocol *protocol);
+bool sl_parse_framing(const char *name, enum sl_framing *framing);
+bool sl_parse_core(const char *name, enum sl_profile *profile);
+
+/* Stands for TRCTRACEIDR and ETMTRACEIDR, which struct sl_source keeps as its trace ID. */
+#define SL_REG_TRACE_ID SL_REG_COUNT
+
+/* Reads `name` up to any bracket, space or equals sign. */
+bool sl_parse_register(const char *name, enum sl_register *reg);
+
+/* Also updates the trace ID, if the register holds it. */
+void sl_source_set_register(struct sl_source *source, enum sl_register reg, uint32_t value);
+
+/* The profile that the ID registers suggest, for a core whose name says nothing. */
+enum sl_profile sl_infer_profile(const struct sl_source *source);
+
+static inline bool sl_traces_instructions(enum sl_protocol protocol)
+{
+    return protocol != SL_PROTOCOL_STM && protocol != SL_PROTOCOL_ITM;
+}
+
+#endif

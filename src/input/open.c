@@ -1,0 +1,58 @@
+#include "input/open.h"
+
+#include "input/raw.h"
+#include "input/snapshot/snapshot.h"
+#include "util/error.h"
+#include "util/string.h"
+
+#include <stdlib.h>
+
+static enum sl_status open_file(struct sl_capture *capture, const char *path,
+                                const struct sl_settings *settings, struct sl_error *error)
+{
+    struct sl_file file;
+    SL_TRY(sl_capture_map(capture, path, &file, error));
+    if (!file.size)
+        return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", path);
+    return sl_raw_open(capture, file, settings, error);
+}
+
+static enum sl_status open_any(struct sl_capture *capture, const struct sl_settings *settings,
+                               struct sl_error *error)
+{
+    if (sl_is_directory(capture->path) || sl_same_word(sl_base_name(capture->path), "snapshot.ini"))
+        return sl_snapshot_open(capture, settings, error);
+    return open_file(capture, capture->path, settings, error);
+}
+
+enum sl_status sl_capture_open_with(const char *path, const struct sl_open_options *options,
+                                    struct sl_capture **capture, struct sl_error *error)
+{
+    *capture = sl_capture_new(path, "unknown");
+    if (!*capture)
+        return sl_fail_memory(error);
+
+    struct sl_settings settings;
+    enum sl_status status = sl_settings_read(&settings, options, *capture, error);
+    if (!status)
+        status = open_any(*capture, &settings, error);
+    if (!status && !(*capture)->sources.count && options->ids.count)
+        status = sl_fail(error, SL_ERR_ARGUMENT,
+                         "%s: no source has trace ID 0x%02x; `sightline info` lists them", path,
+                         options->ids.items[0]);
+    sl_settings_release(&settings);
+    if (status) {
+        sl_capture_close(*capture);
+        *capture = NULL;
+    }
+    return status;
+}
+
+enum sl_status sl_capture_open(const char *path, struct sl_capture **capture,
+                               struct sl_error *error)
+{
+    /* With no options to blame, what is lacking is lacking from the file. */
+    enum sl_status status =
+        sl_capture_open_with(path, &(struct sl_open_options){0}, capture, error);
+    return status == SL_ERR_ARGUMENT ? SL_ERR_FORMAT : status;
+}

@@ -1,0 +1,144 @@
+#include "input/settings.h"
+
+#include "util/error.h"
+#include "util/string.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+static enum sl_status read_names(struct sl_settings *settings, struct sl_error *error)
+{
+    const struct sl_open_options *options = settings->options;
+    settings->has_protocol = options->protocol;
+    settings->has_framing = options->framing;
+    settings->has_profile = options->core;
+
+    if (options->protocol && !sl_parse_protocol(options->protocol, &settings->protocol))
+        return sl_fail(error, SL_ERR_ARGUMENT,
+                       "--protocol %s: use etm3, ptm, etm4, ete, stm, itm or mtb",
+                       options->protocol);
+    if (options->framing && !sl_parse_framing(options->framing, &settings->framing))
+        return sl_fail(error, SL_ERR_ARGUMENT, "--framing %s: use raw, coresight, tpiu or dstream",
+                       options->framing);
+    if (options->core && !sl_parse_core(options->core, &settings->profile))
+        return sl_fail(error, SL_ERR_ARGUMENT,
+                       "--core %s: use a name such as Cortex-M7 or ARMv8-A, or just A, R or M",
+                       options->core);
+    return SL_OK;
+}
+
+static enum sl_status read_register(struct sl_settings *settings, const char *text,
+                                    struct sl_error *error)
+{
+    const char *equals = strchr(text, '=');
+    enum sl_register reg;
+    uint64_t value;
+
+    if (!equals || !sl_parse_number(equals + 1 + strspn(equals + 1, " "), &value) ||
+        value > UINT32_MAX)
+        return sl_fail(error, SL_ERR_ARGUMENT,
+                       "--reg %s: write NAME=VALUE with a 32-bit value, such as TRCCONFIGR=0xc1",
+                       text);
+    if (!sl_parse_register(text, &reg))
+        return sl_fail(error, SL_ERR_ARGUMENT,
+                       "--reg %s: no register of that name affects decoding", text);
+    settings->regs[reg] = (uint32_t)value;
+    settings->stated_regs |= UINT32_C(1) << reg;
+    return SL_OK;
+}
+
+static enum sl_status map_stated_image(struct sl_stated_image *stated, struct sl_error *error)
+{
+    struct sl_image *image = stated->image;
+    SL_TRY(sl_image_map(image, image->name, error));
+    SL_TRY(sl_image_read_elf(image, error));
+
+    if (!image->size)
+        return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", image->name);
+    if (image->state != SL_IMAGE_ELF && !stated->has_address)
+        return sl_fail(error, SL_ERR_ARGUMENT,
+                       "--image %s: not a whole ELF file, so give its address as FILE@ADDRESS",
+                       image->name);
+    return SL_OK;
+}
+
+/* Such as 08000000, which was surely meant as hex. */
+static bool looks_octal(const char *number)
+{
+    return number[0] == '0' && isdigit((unsigned char)number[1]) && number[strspn(number, "0")];
+}
+
+static enum sl_status read_image(struct sl_settings *settings, const char *text,
+                                 struct sl_capture *capture, struct sl_error *error)
+{
+    const char *at = sl_is_regular_file(text) ? NULL : strrchr(sl_base_name(text), '@');
+    struct sl_stated_image stated = {.has_address = at};
+    if (at && (!sl_parse_number(at + 1, &stated.address) || looks_octal(at + 1)))
+        return sl_fail(error, SL_ERR_ARGUMENT,
+                       "--image %s: write the address in hex with 0x, as in FILE@0x8000", text);
+
+    stated.image = sl_capture_add_image(capture, text);
+    if (!stated.image || !SL_APPEND(settings->images, stated))
+        return sl_fail_memory(error);
+    if (at)
+        stated.image->name[at - text] = '\0';
+    SL_TRY(map_stated_image(&stated, error));
+    return sl_capture_check_address(capture, stated.image->name, stated.address, error);
+}
+
+enum sl_status sl_settings_read(struct sl_settings *settings, const struct sl_open_options *options,
+                                struct sl_capture *capture, struct sl_error *error)
+{
+    *settings = (struct sl_settings){.options = options};
+    SL_TRY(read_names(settings, error));
+    SL_EACH (text, options->regs)
+        SL_TRY(read_register(settings, *text, error));
+    SL_EACH (text, options->images)
+        SL_TRY(read_image(settings, *text, capture, error));
+    return SL_OK;
+}
+
+void sl_settings_release(struct sl_settings *settings)
+{
+    free(settings->images.items);
+}
+
+void sl_settings_apply(const struct sl_settings *settings, struct sl_source *source)
+{
+    if (settings->has_protocol && settings->protocol != source->protocol) {
+        struct sl_source typical = sl_source_default(settings->protocol);
+        source->protocol = settings->protocol;
+        for (size_t i = 0; i < SL_REG_COUNT; i++)
+            if (!source->regs[i])
+                source->regs[i] = typical.regs[i];
+    }
+    for (unsigned reg = 0; reg < SL_COUNT_OF(settings->regs); reg++)
+        if (sl_bit(settings->stated_regs, reg))
+            sl_source_set_register(source, (enum sl_register)reg, settings->regs[reg]);
+    if (settings->has_profile)
+        source->profile = settings->profile;
+}
+
+bool sl_settings_select(const struct sl_settings *settings, uint8_t trace_id)
+{
+    const struct sl_open_options *options = settings->options;
+    return !options->ids.count || memchr(options->ids.items, trace_id, options->ids.count);
+}
+
+enum sl_status sl_settings_place_dumps(const struct sl_settings *settings, struct sl_code *code,
+                                       struct sl_error *error)
+{
+    SL_EACH (stated, settings->images)
+        if (stated->image->state == SL_IMAGE_RAW)
+            SL_TRY(sl_image_place(stated->image, stated->address, SL_SPACE_ANY, code, error));
+    return SL_OK;
+}
+
+enum sl_status sl_settings_place_elf_files(const struct sl_settings *settings, struct sl_code *code,
+                                           struct sl_error *error)
+{
+    SL_EACH (stated, settings->images)
+        if (stated->image->state == SL_IMAGE_ELF)
+            SL_TRY(sl_image_place(stated->image, stated->address, SL_SPACE_ANY, code, error));
+    return SL_OK;
+}

@@ -1,0 +1,58 @@
+#include "util/string.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+char *sl_vformat(const char *format, va_list arguments)
+{
+    char *text;
+    return vasprintf(&text, format, arguments) < 0 ? NULL : text;
+}
+
+char *sl_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = sl_vformat(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *sl_trim(char *text, const char *characters)
+{
+    text += strspn(text, characters);
+    size_t length = strlen(text);
+    while (length && strchr(characters, text[length - 1]))
+        length--;
+    text[length] = '\0';
+    return text;
+}
+
+bool sl_same_word(const char *text, const char *word)
+{
+    return strcasecmp(text, word) == 0;
+}
+
+bool sl_starts_with(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool sl_parse_number(const char *text, uint64_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 0);
+    return isdigit((unsigned char)*text) && !*end && !errno;
+}
+
+uint64_t sl_hash_string(const char *text)
+{
+    uint64_t hash = UINT64_C(0xcbf29ce484222325); /* FNV-1a */
+    for (; *text; text++)
+        hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
+    return hash >> 1;
+}

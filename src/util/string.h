@@ -1,0 +1,26 @@
+/* Strings that people type, and strings made on the heap. */
+#ifndef SL_UTIL_STRING_H
+#define SL_UTIL_STRING_H
+
+#include "util/base.h"
+
+#include <stdarg.h>
+
+/* Returns a string to free, or NULL if memory runs out. */
+char *sl_format(const char *format, ...) SL_PRINTF(1, 2);
+char *sl_vformat(const char *format, va_list arguments) SL_PRINTF(1, 0);
+
+/* Removes any of `characters` from both ends, in place. */
+char *sl_trim(char *text, const char *characters);
+
+/* These two ignore letter case. */
+bool sl_same_word(const char *text, const char *word);
+bool sl_starts_with(const char *text, const char *prefix);
+
+/* True if all of `text` is an unsigned number as C writes them. */
+bool sl_parse_number(const char *text, uint64_t *value);
+
+/* Never SL_MAP_NO_KEY. */
+uint64_t sl_hash_string(const char *text);
+
+#endif
