@@ -1,0 +1,75 @@
+#include "job.h"
+
+#include "losses.h"
+#include "message.h"
+
+#include <sched.h>
+#include <sys/stat.h>
+
+static bool is_file(const char *path, const struct stat *file)
+{
+    struct stat other;
+
+    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
+           other.st_ino == file->st_ino;
+}
+
+static bool capture_reads(const struct sl_capture *capture, const char *path)
+{
+    struct stat file;
+
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+
+    bool reads = is_file(capture->path, &file);
+    for (size_t i = 0; i < capture->buffers.count; i++)
+        reads = reads || is_file(capture->buffers.items[i].path, &file);
+    for (size_t i = 0; i < capture->images.count; i++)
+        reads = reads || is_file(capture->images.items[i]->path, &file);
+    return reads;
+}
+
+enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capture **capture)
+{
+    struct sl_error error = {""};
+    enum sl_status status = sl_capture_open_with(path, &cli->open, capture, &error);
+
+    if (status != SL_OK)
+        return cli_check(status, &error);
+    if (cli->output_path && capture_reads(*capture, cli->output_path)) {
+        sl_capture_close(*capture);
+        *capture = NULL;
+        return cli_bad_usage(cli, "%s is an input, so the results cannot replace it",
+                             cli->output_path);
+    }
+    for (size_t i = 0; i < (*capture)->warnings.count; i++)
+        cli_warn("%s", (*capture)->warnings.items[i]);
+    return CLI_DONE;
+}
+
+static unsigned usable_cpus(void)
+{
+    cpu_set_t cpus;
+
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+        return 1;
+    return (unsigned)SL_MIN(CPU_COUNT(&cpus), CLI_MAX_THREADS);
+}
+
+struct sl_job cli_job(const struct cli *cli, const struct sl_capture *capture)
+{
+    struct sl_job job = sl_job_default(capture);
+
+    job.threads = cli->threads ? cli->threads : usable_cpus();
+    job.progress = cli_show_progress;
+    return job;
+}
+
+enum cli_status cli_finish_job(const struct sl_job *job, enum sl_status status,
+                               const struct sl_result *result)
+{
+    cli_clear_progress();
+    if (status != SL_OK && status != SL_END)
+        return cli_check(status, NULL);
+    return cli_report_losses(job, result);
+}

@@ -1,0 +1,152 @@
+#include "losses.h"
+
+#include "analysis/losses.h"
+#include "message.h"
+#include "output/element.h"
+#include "output/image.h"
+#include "output/number.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SHOWN_GAPS = 3, SHOWN_REGIONS = 10, MUCH_IS_ONE_IN = 20 };
+
+static void report_gaps(uint8_t trace_id, const struct sl_source_result *source)
+{
+    char text[SL_GAP_REASON_COUNT * 64];
+    char *out = text;
+
+    for (size_t i = 0; i < SL_MIN(source->first_gap_count, (size_t)SHOWN_GAPS); i++) {
+        *sl_put_element_text(text, &source->first_gaps[i]) = '\0';
+        cli_note("ID 0x%02x: %s", trace_id, text);
+    }
+    if (source->first_gap_count <= SHOWN_GAPS)
+        return;
+    for (unsigned reason = 0; reason < SL_GAP_REASON_COUNT; reason++) {
+        uint64_t count = source->totals.gaps_by_reason[reason];
+        if (count && reason != SL_GAP_NO_CODE)
+            out += sprintf(out, "%s %s %s", out == text ? "" : ",", sl_grouped(count).text,
+                           sl_gap_reason_name(reason));
+    }
+    cli_note("ID 0x%02x: in all,%s", trace_id, text);
+}
+
+static void report_source(const struct sl_job *job, size_t index,
+                          const struct sl_source_result *source)
+{
+    uint8_t trace_id = job->capture->sources.items[index].config.trace_id;
+    const struct sl_totals *totals = &source->totals;
+
+    report_gaps(trace_id, source);
+    /* The start of a tail is bound to lie between two sync packets. */
+    if (totals->unsynced_bytes && !job->selection.tail_bytes)
+        cli_note("ID 0x%02x: skipped %s of %s bytes (%s) while looking for a sync packet", trace_id,
+                 sl_grouped(totals->unsynced_bytes).text, sl_grouped(totals->bytes).text,
+                 sl_percent(totals->unsynced_bytes, totals->bytes).text);
+}
+
+static void report_region(const struct sl_missing_region *region, uint64_t atoms)
+{
+    const struct sl_image *image = region->image;
+    char cost[160];
+
+    snprintf(cost, sizeof cost, "reached %s time%s, losing %s traced branch%s (%s)",
+             sl_grouped(region->visits).text, sl_plural(region->visits),
+             sl_grouped(region->atoms_lost).text, region->atoms_lost == 1 ? "" : "es",
+             sl_percent(region->atoms_lost, atoms).text);
+    if (image && image->state == SL_IMAGE_WRONG_BUILD)
+        cli_note("missing %s (build ID %s; %s is another build): %s", image->name,
+                 sl_build_id_text(&image->build_id).text, image->path, cost);
+    else if (image && image->build_id.size)
+        cli_note("missing %s (build ID %s): %s", image->name,
+                 sl_build_id_text(&image->build_id).text, cost);
+    else if (image)
+        cli_note("missing %s (no build ID recorded): %s", image->name, cost);
+    else if (region->first == region->last)
+        cli_note("no code at 0x%" PRIx64 ": %s", region->first, cost);
+    else
+        cli_note("no code at 0x%" PRIx64 "-0x%" PRIx64 ": %s", region->first, region->last, cost);
+}
+
+static bool report_missing_code(const struct sl_result *result, const struct sl_totals *sum)
+{
+    sl_missing_regions regions = {0};
+
+    if (!sl_find_missing_regions(result, &regions))
+        return false;
+    for (size_t i = 0; i < SL_MIN(regions.count, (size_t)SHOWN_REGIONS); i++)
+        report_region(&regions.items[i], sum->ranges + sum->atoms_lost);
+    if (regions.count > SHOWN_REGIONS)
+        cli_note("and %zu more; `sightline stats --format json` lists all missing code",
+                 regions.count - SHOWN_REGIONS);
+    if (regions.count)
+        cli_note("supply the code with %s", regions.items[0].image
+                                                ? "--symfs DIR, --image FILE or --vmlinux FILE"
+                                                : "--image FILE[@ADDRESS]");
+    free(regions.items);
+    return true;
+}
+
+enum cli_status cli_require_sync(const struct sl_capture *capture, uint64_t bytes,
+                                 uint64_t unsynced_bytes)
+{
+    if (bytes == 0)
+        return cli_fail("%s: no trace: no source has any bytes; `sightline doctor` looks for why",
+                        capture->path);
+    if (unsynced_bytes >= bytes)
+        return cli_fail("%s: no sync packet in %s bytes of trace, so nothing could be decoded; "
+                        "`sightline doctor` looks for why",
+                        capture->path, sl_grouped(bytes).text);
+    return CLI_DONE;
+}
+
+static bool found_something(const struct sl_totals *sum)
+{
+    return sum->instructions || sum->elements[SL_ELEMENT_UNKNOWN_PATH] ||
+           sum->elements[SL_ELEMENT_STM] || sum->elements[SL_ELEMENT_ITM];
+}
+
+static enum cli_status explain_nothing(const struct sl_capture *capture,
+                                       const struct sl_totals *sum)
+{
+    if (sum->gaps_by_reason[SL_GAP_NO_CODE])
+        return cli_fail("%s: no binaries: the traced code is missing, so no instruction could be "
+                        "decoded",
+                        capture->path);
+    if (cli_require_sync(capture, sum->bytes, sum->unsynced_bytes) != CLI_DONE)
+        return CLI_FAILED;
+    if (sum->gaps)
+        return cli_fail("%s: nothing could be decoded; `sightline doctor` looks for why",
+                        capture->path);
+    cli_note("%s: the trace is sound, but records no instructions", capture->path);
+    return CLI_DONE;
+}
+
+/* Bytes before the first sync packet are normal, so they count only beside some damage. */
+static bool lost_much(const struct sl_job *job, const struct sl_totals *sum)
+{
+    bool skipped_much = sum->unsynced_bytes > sum->bytes / (sum->gaps ? MUCH_IS_ONE_IN : 2);
+
+    return (skipped_much && !job->selection.tail_bytes) ||
+           sum->atoms_lost > (sum->ranges + sum->atoms_lost) / MUCH_IS_ONE_IN;
+}
+
+enum cli_status cli_report_losses(const struct sl_job *job, const struct sl_result *result)
+{
+    const struct sl_capture *capture = job->capture;
+    struct sl_totals sum = sl_sum_totals(capture, result);
+
+    for (size_t i = 0; sum.unsynced_bytes < sum.bytes && i < capture->sources.count; i++)
+        report_source(job, i, &result->sources[i]);
+    if (!report_missing_code(result, &sum))
+        return cli_check(SL_ERR_MEMORY, NULL);
+    if (!found_something(&sum))
+        return explain_nothing(capture, &sum);
+    if (lost_much(job, &sum))
+        cli_note("much was lost (%s of bytes, %s of traced branches); `sightline doctor` looks "
+                 "for why",
+                 sl_percent(sum.unsynced_bytes, sum.bytes).text,
+                 sl_percent(sum.atoms_lost, sum.ranges + sum.atoms_lost).text);
+    return CLI_DONE;
+}

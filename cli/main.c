@@ -1,0 +1,70 @@
+#include "arguments.h"
+#include "help.h"
+#include "job.h"
+#include "output.h"
+#include "signals.h"
+
+static enum cli_status run(struct cli *cli)
+{
+    if (cli->wants_help) {
+        cli->output_path = NULL;
+        FILE *out = cli_output(cli);
+        if (out)
+            cli_write_help(out, cli->command);
+        return out ? CLI_DONE : CLI_FAILED;
+    }
+    if (cli->command->operands != CLI_CAPTURE)
+        return cli->command->run(cli);
+
+    enum cli_status status = cli_open(cli, cli->operands[0], &cli->capture);
+    if (status == CLI_DONE) {
+        status = cli->command->run(cli);
+        sl_capture_close(cli->capture);
+    }
+    return status;
+}
+
+static enum cli_status run_named(const char *name, int argc, char **argv)
+{
+    struct cli cli = {.command = cli_find_command(name)};
+
+    if (!cli.command)
+        return CLI_BAD_USAGE;
+
+    enum cli_status status = cli_parse_arguments(&cli, argc, argv);
+    if (status == CLI_DONE)
+        status = run(&cli);
+    cli_release_arguments(&cli);
+    return status;
+}
+
+static enum cli_status write_version(void)
+{
+    FILE *out = cli_output(&(struct cli){0});
+
+    if (out)
+        fputs("sightline " SL_VERSION "\n", out);
+    return out ? CLI_DONE : CLI_FAILED;
+}
+
+static enum cli_status dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        cli_write_overview(stderr);
+        return CLI_BAD_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0)
+        return write_version();
+
+    bool asks_for_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
+    return run_named(asks_for_help ? "help" : argv[1], argc - 1, argv + 1);
+}
+
+int main(int argc, char **argv)
+{
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    cli_install_signal_handlers();
+
+    enum cli_status status = cli_close_output(dispatch(argc, argv));
+    return status == CLI_FOUND_FAULT ? CLI_FAILED : (int)status;
+}

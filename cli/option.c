@@ -1,0 +1,69 @@
+#include "option.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+const char *cli_scan_number(const char *text, uint64_t *number)
+{
+    char *end;
+
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    errno = 0;
+    *number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    return errno ? NULL : end;
+}
+
+const char *cli_set_flag(const struct cli_option *option, const char *text)
+{
+    (void)text;
+    *(bool *)option->target = true;
+    return NULL;
+}
+
+const char *cli_set_text(const struct cli_option *option, const char *text)
+{
+    *(const char **)option->target = text;
+    return *text ? NULL : option->value;
+}
+
+const char *cli_set_list(const struct cli_option *option, const char *text)
+{
+    cli_list list;
+
+    /* Copied, because each SL_ARRAY(const char *) is a type of its own. */
+    memcpy(&list, option->target, sizeof list);
+    if (!SL_APPEND(list, text))
+        return "fewer values: memory ran out";
+    memcpy(option->target, &list, sizeof list);
+    return NULL;
+}
+
+const char *cli_set_number(const struct cli_option *option, const char *text)
+{
+    const char *end = cli_scan_number(text, option->target);
+    return end && !*end ? NULL : "a whole number";
+}
+
+const char *cli_set_count(const struct cli_option *option, const char *text)
+{
+    bool valid = !cli_set_number(option, text) && *(uint64_t *)option->target > 0;
+    return valid ? NULL : "a whole number above 0";
+}
+
+const char *cli_set_choice(const struct cli_option *option, const char *text)
+{
+    const char *choice = option->value;
+
+    for (unsigned index = 0; *choice; index++) {
+        size_t size = strcspn(choice, "|");
+        if (size == strlen(text) && strncasecmp(choice, text, size) == 0) {
+            *(unsigned *)option->target = index;
+            return NULL;
+        }
+        choice += size + (choice[size] == '|');
+    }
+    return option->value;
+}

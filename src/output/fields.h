@@ -1,0 +1,30 @@
+/* Named values, written once for two styles: ` key=value` for people, `,"key":value` for JSON.
+ * Keys and words are our own text, and are not escaped. */
+#ifndef SL_OUTPUT_FIELDS_H
+#define SL_OUTPUT_FIELDS_H
+
+#include "util/text.h"
+
+struct sl_fields {
+    char *at; /* where the next one goes */
+    bool json;
+};
+
+SL_INLINE char *sl_put_address(char *out, uint64_t address)
+{
+    return sl_put_hex(sl_put(out, "0x"), address, 0);
+}
+
+/* "0b f7 95" */
+char *sl_put_spaced_hex(char *out, const uint8_t *bytes, size_t size);
+
+void sl_field_number(struct sl_fields *fields, const char *key, uint64_t value);
+void sl_field_hex(struct sl_fields *fields, const char *key, uint64_t value);
+
+/* For people, only the word. */
+void sl_field_word(struct sl_fields *fields, const char *key, const char *word);
+
+/* Nothing unless it is set; for people, only the key. */
+void sl_field_flag(struct sl_fields *fields, const char *key, bool is_set);
+
+#endif
