@@ -13,7 +13,7 @@
     X(TIMESTAMPS, "timestamps")                                                                    \
     X(CONTEXT_IDS, "context-ids") /* and VMIDs */                                                  \
     X(BROADCAST, "broadcast")                                                                      \
-    X(EVENTS, "events")     /* also triggers and instrumentation */                                \
+    X(EVENTS, "events")     /* and triggers */                                                     \
     X(WAITS, "waits")       /* WFI and WFE are waypoints */                                        \
     X(BARRIERS, "barriers") /* DMB and DSB are waypoints */                                        \
     X(SPECULATION, "speculation")                                                                  \
