@@ -1,19 +1,28 @@
 #include "encoder/flow.h"
 
-struct sl_instruction enc_program_instruction(const struct enc_program *program, uint64_t address,
-                                              enum sl_isa isa, unsigned gates)
+bool enc_program_fetch(const struct enc_program *program, uint64_t address, uint32_t *opcode)
 {
     for (size_t i = 0; i < program->count; i++) {
         const struct enc_segment *segment = &program->segments[i];
         uint64_t offset = address - segment->address;
-        uint32_t opcode = 0;
 
-        if (offset >= segment->size)
-            continue;
-        memcpy(&opcode, segment->bytes + offset, SL_MIN(segment->size - (size_t)offset, 4));
-        return sl_isa_classify(isa, opcode, address, gates);
+        if (offset < segment->size) {
+            *opcode = 0;
+            memcpy(opcode, segment->bytes + offset, SL_MIN(segment->size - (size_t)offset, 4));
+            return true;
+        }
     }
-    return (struct sl_instruction){0};
+    return false;
+}
+
+struct sl_instruction enc_program_instruction(const struct enc_program *program, uint64_t address,
+                                              enum sl_isa isa, unsigned gates)
+{
+    uint32_t opcode;
+
+    if (!enc_program_fetch(program, address, &opcode))
+        return (struct sl_instruction){0};
+    return sl_isa_classify(isa, opcode, address, gates);
 }
 
 struct sl_code *enc_program_code(const struct enc_program *program)

@@ -18,6 +18,9 @@ struct enc_program {
     size_t count;
 };
 
+/* Reads an opcode as sl_isa_classify takes it; false if the program does not hold the address. */
+bool enc_program_fetch(const struct enc_program *program, uint64_t address, uint32_t *opcode);
+
 /* The instruction at `address`; its size is 0 if the program does not hold it. */
 struct sl_instruction enc_program_instruction(const struct enc_program *program, uint64_t address,
                                               enum sl_isa isa, unsigned gates);

@@ -23,6 +23,7 @@ enum enc_machine {
 
 struct enc_shape {
     uint64_t seed;
+    uint32_t run; /* picks one of the ways through the same program */
     enum enc_machine machine;
     uint32_t code_size;        /* about this many bytes, all of which run */
     uint32_t exception_period; /* ranges between exceptions, on average; 0 for none */

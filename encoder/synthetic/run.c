@@ -174,6 +174,7 @@ struct enc_flow *enc_synthetic_flow(const struct enc_shape *shape)
     machine->seed = shape->seed;
     machine->application = enc_lay_out(shape, false, &machine->seed);
     machine->kernel = enc_lay_out(shape, true, &machine->seed);
+    machine->seed += shape->run;
     machine->until_interrupt = shape->exception_period;
     machine->handler.layout = &machine->kernel;
     for (uint32_t i = 0; i < processes; i++)
