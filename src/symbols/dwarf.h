@@ -1,0 +1,58 @@
+/* What has been read of a binary's DWARF. libdw is not safe to share between threads, so it is
+ * called only under the binary's lock, and copied into tables that are then read without it. */
+#ifndef SL_SYMBOLS_DWARF_H
+#define SL_SYMBOLS_DWARF_H
+
+#include "symbols/internal.h"
+#include "symbols/lines.h"
+#include "system/dynlib.h"
+
+#include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
+
+/* clang-format off */
+#define SL_LIBDW_FUNCTIONS(X)                                                                      \
+    X(dwarf_begin_elf) X(dwarf_end) X(dwarf_setalt) X(dwelf_dwarf_gnu_debugaltlink)                \
+    X(dwarf_get_units) X(dwarf_ranges) X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag)              \
+    X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_formstring) X(dwarf_formudata) X(dwarf_cu_die)   \
+    X(dwarf_getsrcfiles) X(dwarf_filesrc) X(dwarf_getsrclines) X(dwarf_onesrcline)                 \
+    X(dwarf_lineaddr) X(dwarf_lineno) X(dwarf_linesrc) X(dwarf_linediscriminator)                  \
+    X(dwarf_linebeginstatement) X(dwarf_lineendsequence)
+/* clang-format on */
+
+struct sl_libdw {
+    SL_LIBDW_FUNCTIONS(SL_DYNLIB_POINTER)
+};
+
+struct sl_unit {
+    Dwarf_Die root;
+    Dwarf_Die tree; /* the same, unless its entries were split off into a .dwo file */
+    const char *directory;
+    struct sl_map paths; /* from the address of libdw's name for a file to that of its full path */
+
+    atomic_bool has_rows, has_scopes;
+    SL_ARRAY(struct sl_line_row) rows;
+    SL_ARRAY(struct sl_scope *) scopes;
+    sl_spans scope_spans;
+    uint64_t discarded_end; /* functions that the linker dropped claim the addresses up to here */
+};
+
+struct sl_debug_info {
+    struct sl_libdw dw;
+    const char *why_empty;
+    Dwarf *dwarf, *shared;
+    SL_ARRAY(struct sl_unit) units;
+    sl_spans unit_spans;
+};
+
+/* Whether a range that the debug information gives is real code. Linkers move the code that they
+ * drop to address 0, or to the top of memory. */
+bool sl_is_linked_code(const struct sl_binary *binary, uint64_t start);
+
+/* `name` is from libdw, and may be NULL. */
+const char *sl_unit_path(struct sl_binary *binary, struct sl_unit *unit, const char *name);
+
+void sl_unit_read_rows(struct sl_binary *binary, struct sl_unit *unit);
+void sl_unit_read_scopes(struct sl_binary *binary, struct sl_unit *unit);
+
+#endif

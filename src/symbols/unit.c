@@ -1,0 +1,223 @@
+/* Copies one compilation unit's line table and tree of inlined functions out of libdw. */
+#include "symbols/dwarf.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+/* GNU's number for the discriminator of an inlined call. */
+enum { ATTRIBUTE_DISCRIMINATOR = 0x2136, MAX_NESTING = 512 };
+
+/* Drops "." and "folder/.." so that a header has one path, whichever unit includes it. */
+static void simplify_path(char *path)
+{
+    char *root = path + (*path == '/'), *out = root;
+
+    for (const char *part = root; *part;) {
+        size_t length = strcspn(part, "/");
+        size_t whole = length + (part[length] == '/');
+        bool goes_up = length == 2 && !strncmp(part, "..", 2);
+        if (goes_up && out > root) {
+            for (out--; out > root && out[-1] != '/';)
+                out--;
+        } else if (length > 1 || (length && *part != '.')) {
+            out = (char *)memmove(out, part, whole) + whole;
+            root = goes_up ? out : root;
+        }
+        part += whole;
+    }
+    *out = 0;
+}
+
+const char *sl_unit_path(struct sl_binary *binary, struct sl_unit *unit, const char *name)
+{
+    uint64_t *known = name ? sl_map_at(&unit->paths, (uintptr_t)name) : NULL;
+
+    if (!name || !sl_binary_allocated(binary, known))
+        return name;
+    if (!*known) {
+        /* libdw has put the directory in front of some names already. */
+        const char *directory = unit->directory;
+        bool is_whole =
+            *name == '/' || !directory || !*directory ||
+            (!strncmp(name, directory, strlen(directory)) && name[strlen(directory)] == '/');
+        if (!sl_binary_format(binary, "%s%s%s", is_whole ? "" : directory, is_whole ? "" : "/",
+                              name))
+            return name;
+        *known = binary->strings.count;
+        simplify_path(binary->strings.items[*known - 1]);
+    }
+    return binary->strings.items[*known - 1];
+}
+
+static struct sl_line_row read_row(struct sl_binary *binary, struct sl_unit *unit, Dwarf_Line *line)
+{
+    const struct sl_libdw *dw = &binary->debug_info->dw;
+    struct sl_line_row row = {0};
+    bool ends = true;
+    int number = 0;
+
+    dw->dwarf_lineaddr(line, &row.address);
+    dw->dwarf_lineendsequence(line, &ends);
+    dw->dwarf_lineno(line, &number);
+    if (!ends) {
+        dw->dwarf_linebeginstatement(line, &row.is_statement);
+        dw->dwarf_linediscriminator(line, &row.line.discriminator);
+        row.line.file = sl_unit_path(binary, unit, dw->dwarf_linesrc(line, NULL, NULL));
+        row.line.number = (uint32_t)number;
+    }
+    return row;
+}
+
+void sl_unit_read_rows(struct sl_binary *binary, struct sl_unit *unit)
+{
+    const struct sl_libdw *dw = &binary->debug_info->dw;
+    Dwarf_Lines *lines;
+    size_t count = 0;
+
+    if (unit->has_rows)
+        return;
+    if (dw->dwarf_getsrclines(&unit->root, &lines, &count) ||
+        !sl_binary_allocated(binary, SL_RESERVE(unit->rows, count)))
+        count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct sl_line_row row = read_row(binary, unit, dw->dwarf_onesrcline(lines, i));
+        /* libdw sorts the rows of dropped functions in among the real ones, beyond telling. */
+        if (!i && !sl_is_linked_code(binary, row.address))
+            sl_unit_read_scopes(binary, unit);
+        if (row.address >= unit->discarded_end)
+            unit->rows.items[unit->rows.count++] = row;
+    }
+    unit->has_rows = true;
+}
+
+struct scope_walk {
+    struct sl_binary *binary;
+    struct sl_unit *unit;
+    const struct sl_libdw *dw;
+};
+
+static uint32_t number_of(const struct scope_walk *walk, Dwarf_Attribute *attribute)
+{
+    Dwarf_Word value = 0;
+
+    if (attribute)
+        walk->dw->dwarf_formudata(attribute, &value);
+    return (uint32_t)value;
+}
+
+/* A file's number counts in the unit that holds the attribute, which need not be this one. */
+static const char *file_of(const struct scope_walk *walk, Dwarf_Attribute *attribute)
+{
+    Dwarf_Die root;
+    Dwarf_Files *files;
+
+    if (!attribute ||
+        !walk->dw->dwarf_cu_die(attribute->cu, &root, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        walk->dw->dwarf_getsrcfiles(&root, &files, NULL))
+        return NULL;
+    return sl_unit_path(walk->binary, walk->unit,
+                        walk->dw->dwarf_filesrc(files, number_of(walk, attribute), NULL, NULL));
+}
+
+static const char *symbol_of(const struct scope_walk *walk, Dwarf_Die *die)
+{
+    static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+    Dwarf_Attribute found;
+
+    for (size_t i = 0; i < SL_COUNT_OF(names); i++) {
+        const char *name =
+            walk->dw->dwarf_formstring(walk->dw->dwarf_attr_integrate(die, names[i], &found));
+        if (name)
+            return name;
+    }
+    return "";
+}
+
+static struct sl_scope describe(const struct scope_walk *walk, Dwarf_Die *die,
+                                const struct sl_scope *caller)
+{
+    const struct sl_libdw *dw = walk->dw;
+    struct sl_scope scope = {.caller = caller, .symbol = symbol_of(walk, die)};
+    Dwarf_Attribute found;
+
+    scope.declaration.file = file_of(walk, dw->dwarf_attr_integrate(die, DW_AT_decl_file, &found));
+    scope.declaration.number =
+        number_of(walk, dw->dwarf_attr_integrate(die, DW_AT_decl_line, &found));
+    if (caller) {
+        scope.call.file = file_of(walk, dw->dwarf_attr(die, DW_AT_call_file, &found));
+        scope.call.number = number_of(walk, dw->dwarf_attr(die, DW_AT_call_line, &found));
+        scope.call.discriminator =
+            number_of(walk, dw->dwarf_attr(die, ATTRIBUTE_DISCRIMINATOR, &found));
+    }
+    return scope;
+}
+
+/* Returns NULL if the entry has no code. */
+static const struct sl_scope *add_scope(const struct scope_walk *walk, Dwarf_Die *die,
+                                        const struct sl_scope *caller)
+{
+    struct sl_unit *unit = walk->unit;
+    size_t before = unit->scope_spans.count;
+    Dwarf_Addr base, start, end;
+
+    for (ptrdiff_t i = 0; (i = walk->dw->dwarf_ranges(die, i, &base, &start, &end)) > 0;) {
+        struct sl_span span = {start, end, (uint32_t)unit->scopes.count};
+        if (sl_is_linked_code(walk->binary, start))
+            sl_binary_allocated(walk->binary, SL_APPEND(unit->scope_spans, span));
+        else if (!start)
+            unit->discarded_end = SL_MAX(unit->discarded_end, end);
+    }
+    if (unit->scope_spans.count == before)
+        return NULL;
+
+    struct sl_scope *scope = malloc(sizeof *scope);
+    if (!sl_binary_allocated(walk->binary, scope && SL_APPEND(unit->scopes, scope))) {
+        free(scope);
+        unit->scope_spans.count = before;
+        return NULL;
+    }
+    *scope = describe(walk, die, caller);
+    return scope;
+}
+
+static void walk_children(const struct scope_walk *walk, Dwarf_Die *parent,
+                          const struct sl_scope *scope, unsigned depth)
+{
+    Dwarf_Die die;
+
+    if (depth == MAX_NESTING || walk->dw->dwarf_child(parent, &die))
+        return;
+    do {
+        switch (walk->dw->dwarf_tag(&die)) {
+        case DW_TAG_subprogram:
+            walk_children(walk, &die, add_scope(walk, &die, NULL), depth + 1);
+            break;
+        case DW_TAG_inlined_subroutine:
+            if (scope) {
+                const struct sl_scope *inner = add_scope(walk, &die, scope);
+                walk_children(walk, &die, inner ? inner : scope, depth + 1);
+            }
+            break;
+        case DW_TAG_lexical_block:
+        case DW_TAG_try_block:
+        case DW_TAG_catch_block:
+        case DW_TAG_namespace:
+        case DW_TAG_module:
+        case DW_TAG_class_type:
+        case DW_TAG_structure_type:
+        case DW_TAG_union_type: walk_children(walk, &die, scope, depth + 1); break;
+        default: break;
+        }
+    } while (!walk->dw->dwarf_siblingof(&die, &die));
+}
+
+void sl_unit_read_scopes(struct sl_binary *binary, struct sl_unit *unit)
+{
+    struct scope_walk walk = {binary, unit, &binary->debug_info->dw};
+
+    if (unit->has_scopes)
+        return;
+    walk_children(&walk, &unit->tree, NULL, 0);
+    sl_binary_allocated(binary, sl_spans_flatten(&unit->scope_spans));
+    unit->has_scopes = true;
+}
