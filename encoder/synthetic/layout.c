@@ -186,7 +186,8 @@ static struct enc_block pick_block(const struct builder *builder, const struct p
     uint64_t *seed = builder->seed;
     uint32_t self = (uint32_t)builder->layout.blocks.count;
     uint32_t roll = enc_below(seed, 100);
-    uint32_t ahead = SL_MIN(place->blocks_left - 1, 1 + enc_below(seed, MAX_SPAN));
+    uint32_t span = 1 + enc_below(seed, MAX_SPAN);
+    uint32_t ahead = SL_MIN(place->blocks_left - 1, span);
     uint32_t first_callee = place->function + 1;
 
     if (wants_system_call(builder))
