@@ -185,6 +185,30 @@ struct sl_itm {
     bool clock_changed;
 };
 
+enum sl_transfer_kind {
+    SL_TRANSFER_UNKNOWN, /* the instruction is not known, or does not say */
+    SL_TRANSFER_LOAD,
+    SL_TRANSFER_STORE,
+    SL_TRANSFER_FAILED_STORE, /* an exclusive one */
+    SL_TRANSFER_FROM_COPROCESSOR,
+    SL_TRANSFER_TO_COPROCESSOR,
+    SL_TRANSFER_SUPPRESSED /* the trace unit left out transfers from here on, to avoid overflow */
+};
+
+/* ETMv3 data trace: up to a word that an instruction moved. It follows the instruction's range,
+ * though later ranges may come between. */
+struct sl_transfer {
+    uint32_t instruction; /* its address */
+    uint32_t address;
+    uint32_t value; /* as the register holds it, before any sign extension */
+    uint8_t kind;   /* enum sl_transfer_kind */
+    uint8_t size;   /* in bytes; 0 if unknown */
+    bool has_instruction, has_address, has_value;
+    bool big_endian;
+    bool stacking;     /* by M-profile exception entry or return, not by an instruction */
+    bool out_of_order; /* the value was traced later than the instruction */
+};
+
 /* Each row: the kind, its name, and in the comment the member of struct sl_element that it fills.
  */
 #define SL_ELEMENT_KINDS(X)                                                                        \
@@ -206,6 +230,7 @@ struct sl_itm {
     X(INSTRUMENTATION, "instrumentation")   /* instrumentation */                                  \
     X(STM, "stm")                           /* stm */                                              \
     X(ITM, "itm")                           /* itm */                                              \
+    X(TRANSFER, "transfer")                 /* transfer */                                         \
     X(END, "end")                           /* overflow_pending: the source has no more trace */
 
 enum sl_element_kind {
@@ -235,6 +260,7 @@ struct sl_element {
         struct sl_instrumentation instrumentation;
         struct sl_stm stm;
         struct sl_itm itm;
+        struct sl_transfer transfer;
         bool overflow_pending;
     };
     uint64_t offset; /* of the packet in the capture; not set for ranges */
