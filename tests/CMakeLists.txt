@@ -6,7 +6,7 @@ sightline_sources(support_sources support)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC sightline_internal PkgConfig::CMOCKA
-  $<TARGET_NAME_IF_EXISTS:sightline_encoder>)
+  sightline_encoder)
 
 # Each AREA/test_NAME.c is a cmocka program, and each AREA/test_NAME.py a unittest module that
 # drives the built programs. Both run as the test AREA.NAME.

@@ -2,6 +2,8 @@
 #ifndef SL_TESTS_TEST_H
 #define SL_TESTS_TEST_H
 
+#include "encoder/base.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -13,6 +15,9 @@
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 /* The next number of the sequence that `*seed` started. */
-uint64_t test_random(uint64_t *seed);
+static inline uint64_t test_random(uint64_t *seed)
+{
+    return enc_random(seed);
+}
 
 #endif
