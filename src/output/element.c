@@ -26,6 +26,7 @@ static const char *const stm_words[] = {[SL_STM_DATA] = "data",
                                         [SL_STM_TIME] = "time",
                                         [SL_STM_TRIGGER] = "trigger",
                                         [SL_STM_FREQUENCY] = "frequency",
+                                        [SL_STM_CHANNEL_ERROR] = "channel-error",
                                         [SL_STM_MASTER_ERROR] = "master-error",
                                         [SL_STM_GLOBAL_ERROR] = "global-error"};
 
