@@ -116,7 +116,7 @@ struct sl_gap {
     uint8_t reason; /* enum sl_gap_reason */
     uint8_t spaces; /* SL_GAP_NO_CODE: the memory spaces that were searched */
     bool has_address;
-    bool continues; /* no range came since the previous gap, so this one only extends it */
+    bool continues; /* code is still missing: no range came since the previous such gap */
     uint8_t byte_count;
     uint8_t bytes[16]; /* the start of the offending packet */
 };

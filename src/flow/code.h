@@ -26,6 +26,7 @@ struct sl_region {
 struct sl_code {
     SL_ARRAY(struct sl_region) regions;
     const struct sl_code *fallback; /* searched next, and not owned */
+    bool has_reader;
 };
 
 enum sl_status sl_code_add(struct sl_code *code, const struct sl_region *region);
@@ -54,7 +55,7 @@ struct sl_task {
     int32_t process, thread; /* -1 if unknown */
 };
 
-/* Asked at each context, and at each timestamp, from any thread. The answer must depend on the
+/* Asked at each fragment, context and timestamp, from any thread. The answer must depend on the
  * moment alone. Without `choose`, `user` is the one code map. */
 struct sl_chooser {
     struct sl_task (*choose)(const void *user, const struct sl_moment *moment);

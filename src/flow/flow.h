@@ -69,7 +69,7 @@ struct sl_flow_facts {
     uint64_t interrupted_at; /* where an exception struck inside an IT block */
     uint32_t fragment;
     uint8_t interrupted_it;
-    bool in_gap;           /* nothing was followed since the last gap */
+    bool in_gap;           /* nothing was followed since the code last ran out */
     bool stack_incomplete; /* calls went unseen, so running out of returns is no surprise */
     bool expects_vector;   /* the next address is an exception's handler */
 };
@@ -84,6 +84,7 @@ struct sl_flow {
     uint32_t epoch; /* reader code checked in another epoch may be stale */
     struct sl_flow_facts facts;
     uint64_t ranges_at_gap;
+    enum sl_gap_reason last_gap_reason; /* for the protocol, straight after a mismatch */
 
     int32_t weight; /* added to the graph's counts: 1, or 0 to warm up, or -1 to take back */
     bool paused;    /* by pause_at_context, until the trail is cleared */
@@ -145,6 +146,13 @@ void sl_flow_cycles(struct sl_flow *flow, struct sl_cycles cycles, uint64_t offs
 
 /* Reports the exception and loses the address; the next one is reported as its vector. */
 void sl_flow_exception(struct sl_flow *flow, const struct sl_exception *exception, uint64_t offset);
+
+/* The same, but atoms that come before any address continue from where the exception struck. */
+void sl_flow_exception_in_place(struct sl_flow *flow, const struct sl_exception *exception,
+                                uint64_t offset);
+
+/* Counts atoms as lost. */
+void sl_flow_drop_atoms(struct sl_flow *flow, uint64_t count);
 
 /* Forgets the address without reporting anything. Call it before an address that need not follow
  * from the code, such as the first after tracing was off. */

@@ -57,7 +57,8 @@ enum sl_block_end {
     SL_END_NO_CODE,  /* at the range's end, which may be its start */
     SL_END_UNSUPPORTED_ISA,
     SL_END_BAD_OPCODE,
-    SL_END_RANGE_LIMIT
+    SL_END_RANGE_LIMIT,
+    SL_END_CONTRADICTION /* a span would pass a branch that cannot be passed */
 };
 
 struct sl_block {
@@ -103,9 +104,10 @@ struct sl_graph {
     SL_ARRAY(struct sl_view) views;
     struct sl_map view_index;
 
-    struct sl_flow *flows; /* those attached, as a list */
-    uint32_t generation;   /* changes when edge numbers lose their meaning */
-    bool out_of_memory;    /* sticky: results since then are incomplete */
+    uint64_t unsettled_bytes; /* of trace since the counts were settled */
+    struct sl_flow *flows;    /* those attached, as a list */
+    uint32_t generation;      /* changes when edge numbers lose their meaning */
+    bool out_of_memory;       /* sticky: results since then are incomplete */
 };
 
 /* Returns NULL if memory runs out. */

@@ -213,6 +213,8 @@ SL_INLINE bool sl_run_address(struct sl_run *run, uint64_t address, enum sl_isa 
 
     if (SL_UNLIKELY(slot->address != address || slot->tag != tag))
         return false;
+    if (SL_UNLIKELY(address == run->flow->facts.interrupted_at))
+        return false;
     if (SL_UNLIKELY(run->block != SL_BLOCK_AWAITED))
         return run->block == slot->block;
     sl_run_arrive(run, slot->block, variant);

@@ -3,7 +3,7 @@
 #ifndef SL_FLOW_WINDOWS_H
 #define SL_FLOW_WINDOWS_H
 
-#include "util/array.h"
+#include "flow/code.h"
 #include "util/map.h"
 
 /* A window never crosses a multiple of this, and so never runs from one mapping into another. */
@@ -23,6 +23,15 @@ struct sl_windows {
     SL_ARRAY(uint8_t) bytes;
     struct sl_map by_page;
     uint32_t last_epoch;
+    bool changed; /* a comparison failed, so the view's blocks are stale; the caller clears it */
 };
+
+struct sl_flow;
+
+/* The window that holds `address` in the flow's view, read or compared in its epoch; or one that
+ * records that the reader has nothing there. Returns 0 if memory runs out. */
+uint32_t sl_window_at(struct sl_flow *flow, const struct sl_region *region, uint64_t address);
+
+void sl_windows_release(struct sl_windows *windows);
 
 #endif

@@ -17,7 +17,7 @@ struct sl_stream {
     void *state;
     struct sl_carry carry;
     uint8_t joined[SL_MAX_PACKET]; /* the bytes of a packet that came in pieces */
-    uint64_t last_offset;          /* of the last packet that was parsed singly */
+    uint64_t last_offset;          /* of the last byte of the last input used up */
     bool started;                  /* a packet has been applied since the start or a reset */
     bool was_reset;
 };

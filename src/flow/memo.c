@@ -1,0 +1,93 @@
+#include "flow/memo.h"
+
+#include "flow/table.h"
+
+#include <stdlib.h>
+
+enum { FIRST_SLOTS = 1024 };
+
+static uint32_t home_of(const struct sl_memo *memo, uint64_t key)
+{
+    return sl_step_home((uint32_t)(key >> 32), (uint32_t)key, memo->mask);
+}
+
+static struct sl_step *probe(const struct sl_memo *memo, uint64_t key)
+{
+    uint32_t at = home_of(memo, key);
+
+    while (memo->steps[at].key && memo->steps[at].key != key)
+        at = (at + 1) & memo->mask;
+    return &memo->steps[at];
+}
+
+/* The hot loop looks only at the home slot. The step that makes way stays within its own cluster.
+ */
+static struct sl_step *move_home(struct sl_memo *memo, struct sl_step *step)
+{
+    struct sl_step *home = &memo->steps[home_of(memo, step->key)];
+    struct sl_step displaced = *home;
+
+    *home = *step;
+    if (home != step)
+        *step = displaced;
+    return home;
+}
+
+static bool resize(struct sl_memo *memo, uint32_t slots)
+{
+    struct sl_step *old = memo->steps;
+    uint32_t old_slots = old ? memo->mask + 1 : 0;
+    struct sl_step *steps = sl_table_new(slots, sizeof *steps);
+
+    if (!steps)
+        return false;
+    memo->steps = steps;
+    memo->mask = slots - 1;
+    for (uint32_t i = 0; i < old_slots; i++)
+        if (old[i].key)
+            *probe(memo, old[i].key) = old[i];
+    free(old);
+    return true;
+}
+
+bool sl_memo_init(struct sl_memo *memo)
+{
+    return resize(memo, FIRST_SLOTS);
+}
+
+void sl_memo_release(struct sl_memo *memo)
+{
+    free(memo->steps);
+    free(memo->pool.items);
+}
+
+void sl_memo_clear(struct sl_memo *memo)
+{
+    memset(memo->steps, 0, ((size_t)memo->mask + 1) * sizeof *memo->steps);
+    memo->count = 0;
+    memo->pool.count = 0;
+}
+
+struct sl_step *sl_memo_find(struct sl_memo *memo, uint32_t block, uint32_t atoms)
+{
+    struct sl_step *step = probe(memo, sl_step_key(block, atoms));
+    return step->key ? move_home(memo, step) : NULL;
+}
+
+struct sl_step *sl_memo_add(struct sl_memo *memo, struct sl_step step, const uint32_t *edges)
+{
+    if (memo->count >= memo->mask / 2 &&
+        !resize(memo, (memo->mask + 1) * sl_table_growth(memo->mask)))
+        return NULL;
+    if (!SL_RESERVE(memo->pool, (size_t)step.edge_count + SL_STEP_COPY))
+        return NULL;
+
+    step.edges = (uint32_t)memo->pool.count;
+    for (unsigned i = 0; i < step.edge_count; i++)
+        memo->pool.items[memo->pool.count++] = edges[i];
+    memo->count++;
+
+    struct sl_step *slot = probe(memo, step.key);
+    *slot = step;
+    return move_home(memo, slot);
+}

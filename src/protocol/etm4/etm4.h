@@ -1,0 +1,11 @@
+/* ETMv4 and ETE instruction trace. */
+#ifndef SL_PROTOCOL_ETM4_ETM4_H
+#define SL_PROTOCOL_ETM4_ETM4_H
+
+#include "protocol/protocol.h"
+
+enum { SL_ETM4_MAX_SPECULATION = 1024 }; /* the largest TRCIDR8 that we accept */
+
+extern const struct sl_protocol_ops sl_etm4_ops;
+
+#endif
