@@ -3,6 +3,22 @@
 
 #include <stdlib.h>
 
+void sl_totals_add(struct sl_totals *sum, const struct sl_totals *more)
+{
+    sum->bytes += more->bytes;
+    sum->unsynced_bytes += more->unsynced_bytes;
+    sum->instructions += more->instructions;
+    sum->ranges += more->ranges;
+    sum->cycles += more->cycles;
+    sum->atoms_lost += more->atoms_lost;
+    sum->syncs += more->syncs;
+    sum->gaps += more->gaps;
+    for (size_t i = 0; i < SL_COUNT_OF(sum->gaps_by_reason); i++)
+        sum->gaps_by_reason[i] += more->gaps_by_reason[i];
+    for (size_t i = 0; i < SL_COUNT_OF(sum->elements); i++)
+        sum->elements[i] += more->elements[i];
+}
+
 bool sl_flow_attach(struct sl_flow *flow, struct sl_graph *graph)
 {
     flow->graph = graph;

@@ -60,6 +60,8 @@ struct sl_totals {
     uint64_t elements[SL_ELEMENT_KIND_COUNT];     /* by kind, ranges aside */
 };
 
+void sl_totals_add(struct sl_totals *sum, const struct sl_totals *more);
+
 enum { SL_RETURN_STACK_SLOTS = 32 }; /* hardware keeps at most 15 entries */
 
 /* The part of a flow's state that does not refer to the graph. Free of padding, for memcmp. */

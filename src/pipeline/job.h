@@ -13,11 +13,22 @@ struct sl_job {
     struct sl_selection selection;
     struct sl_flow_options options;
     unsigned threads;
+    bool totals_only;   /* when counting, leave result->ranges empty */
+    size_t piece_bytes; /* 0 for the default; tests make it small to have many seams */
 
     /* Optional. Called now and then, never by two threads at once. */
     void (*progress)(void *user, uint64_t done, uint64_t total);
     void *progress_user;
 };
+
+/* Reports progress, if the job asks for it. */
+void sl_job_progress(const struct sl_job *job, const struct sl_reader *reader);
+
+/* The size of piece that sources take turns in. Ordered output depends on it. */
+size_t sl_job_piece_bytes(const struct sl_job *job);
+
+/* Whether some buffer arrives as it is read. */
+bool sl_job_is_live(const struct sl_job *job);
 
 /* One thread, every source, every kind of element, and the default checks. */
 struct sl_job sl_job_default(const struct sl_capture *capture);

@@ -1,5 +1,5 @@
 /* Reads a capture's buffers once, and hands out each source's bytes in pieces. The pieces of a
- * capture on disk, and their order, depend on nothing but the capture and the selection. */
+ * capture on disk, and their order, depend on nothing but the arguments of sl_reader_new. */
 #ifndef SL_PIPELINE_READER_H
 #define SL_PIPELINE_READER_H
 
@@ -30,8 +30,9 @@ struct sl_piece {
 
 struct sl_reader;
 
-/* Returns NULL if memory runs out. */
-struct sl_reader *sl_reader_new(const struct sl_capture *capture, struct sl_selection selection);
+/* A piece is handed out once it holds `piece_bytes`. Returns NULL if memory runs out. */
+struct sl_reader *sl_reader_new(const struct sl_capture *capture, struct sl_selection selection,
+                                size_t piece_bytes);
 void sl_reader_free(struct sl_reader *reader);
 
 /* Swaps the next piece into `piece`, whose old storage the reader reuses; the caller releases the

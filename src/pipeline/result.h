@@ -51,6 +51,25 @@ struct sl_result {
     SL_ARRAY(struct sl_pair_count) pairs;   /* when counting, with options.pairs */
 };
 
+/* Returns false if memory runs out. */
+bool sl_result_init(struct sl_result *result, size_t source_count);
+
+/* Keeps the gaps among a trail's events, as far as there is room. */
+void sl_result_note_gaps(struct sl_source_result *result, const struct sl_trail *trail);
+
+/* Adds what came later in the same source. */
+void sl_result_add_source(struct sl_source_result *sum, const struct sl_source_result *later);
+
+/* Moves the graph's counts to the result, those of ranges only if asked; false if memory runs out.
+ */
+bool sl_result_harvest(struct sl_result *result, struct sl_graph *graph, bool with_ranges);
+
+/* Moves the counts of `other` to the result; false if memory runs out. */
+bool sl_result_absorb(struct sl_result *result, struct sl_result *other);
+
+/* Adds up repeated entries, and drops those that come to nothing. */
+void sl_result_combine(struct sl_result *result);
+
 void sl_result_release(struct sl_result *result);
 
 #endif

@@ -189,11 +189,13 @@ void sl_stream_finish(struct sl_stream *stream)
     sl_flow_emit(&stream->flow, &end);
 }
 
-void sl_stream_interrupt(struct sl_stream *stream)
+bool sl_stream_interrupt(struct sl_stream *stream)
 {
     release_held(stream);
-    if (stream->started)
-        sl_stream_reset(stream);
+    if (!stream->started)
+        return false;
+    sl_stream_reset(stream);
+    return true;
 }
 
 void sl_stream_reset(struct sl_stream *stream)

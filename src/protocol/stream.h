@@ -50,8 +50,9 @@ void sl_stream_resume(struct sl_stream *stream);
 /* The trace ends: applies the carry, releases what is held, and adds SL_ELEMENT_END. */
 void sl_stream_finish(struct sl_stream *stream);
 
-/* The next bytes do not follow from the last: releases what is held, then resets. */
-void sl_stream_interrupt(struct sl_stream *stream);
+/* The next bytes do not follow from the last: releases what is held, then resets.
+ * Returns false if there was no trace since the start or the last reset. */
+bool sl_stream_interrupt(struct sl_stream *stream);
 
 /* Drops what is held, and looks for a sync packet again. */
 void sl_stream_reset(struct sl_stream *stream);

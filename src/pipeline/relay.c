@@ -1,0 +1,246 @@
+#include "pipeline/relay.h"
+
+#include "pipeline/leg.h"
+#include "util/error.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { SLOTS_PER_THREAD = 3 };
+
+struct slot {
+    struct sl_leg leg;
+    bool awaits_turn;
+};
+
+struct source {
+    sl_checkpoint truth; /* after its last completed piece; changed only under `lock` */
+    unsigned unfinished; /* under `lock` */
+    struct sl_tail tail; /* of its last piece read; under `reading` */
+};
+
+struct relay {
+    const struct sl_job *job;
+    struct sl_result *result; /* its sources belong to the thread that is completing */
+    struct source *sources;
+    struct slot *slots;
+    size_t slot_count;
+
+    pthread_mutex_t reading; /* taken before `lock` */
+    struct sl_reader *reader;
+    uint64_t taken;
+
+    pthread_mutex_t lock;
+    pthread_cond_t slot_freed;
+    uint64_t completed;
+    bool completing;
+    enum sl_status status; /* the first failure */
+};
+
+struct runner {
+    struct relay *relay;
+    struct sl_hand hand;
+    pthread_t thread;
+};
+
+static void fail(struct relay *relay, enum sl_status status)
+{
+    pthread_mutex_lock(&relay->lock);
+    if (relay->status == SL_OK)
+        relay->status = status;
+    pthread_cond_broadcast(&relay->slot_freed);
+    pthread_mutex_unlock(&relay->lock);
+}
+
+/* Returns NULL after a failure. */
+static struct slot *wait_for_slot(struct relay *relay)
+{
+    pthread_mutex_lock(&relay->lock);
+    while (relay->status == SL_OK && relay->taken - relay->completed == relay->slot_count)
+        pthread_cond_wait(&relay->slot_freed, &relay->lock);
+    bool go_on = relay->status == SL_OK;
+    pthread_mutex_unlock(&relay->lock);
+    return go_on ? &relay->slots[relay->taken % relay->slot_count] : NULL;
+}
+
+static enum sl_status fill_leg(struct runner *runner, struct sl_leg *leg)
+{
+    struct relay *relay = runner->relay;
+
+    sl_job_progress(relay->job, relay->reader);
+    SL_TRY(sl_reader_next(relay->reader, &leg->piece));
+
+    struct source *source = &relay->sources[leg->piece.source];
+    struct sl_tail spare = leg->previous;
+    leg->previous = source->tail;
+    source->tail = spare;
+    if (!sl_tail_keep(&source->tail, &leg->piece,
+                      runner->hand.worker.streams[leg->piece.source]->ops))
+        return SL_ERR_MEMORY;
+
+    pthread_mutex_lock(&relay->lock);
+    leg->start_is_guessed = source->unfinished++;
+    bool copied = sl_checkpoint_copy(&leg->start, &source->truth);
+    pthread_mutex_unlock(&relay->lock);
+    relay->taken++;
+    return copied ? SL_OK : SL_ERR_MEMORY;
+}
+
+static enum sl_status take_slot(struct runner *runner, struct slot **slot)
+{
+    struct relay *relay = runner->relay;
+
+    pthread_mutex_lock(&relay->reading);
+    *slot = wait_for_slot(relay);
+    enum sl_status status = *slot ? fill_leg(runner, &(*slot)->leg) : SL_END;
+    pthread_mutex_unlock(&relay->reading);
+    return status;
+}
+
+/* Called and returns with `lock` held, but does the work without it. */
+static enum sl_status complete_slot(struct runner *runner, struct slot *slot)
+{
+    struct relay *relay = runner->relay;
+    struct sl_leg *leg = &slot->leg;
+    struct source *source = &relay->sources[leg->piece.source];
+
+    pthread_mutex_unlock(&relay->lock);
+    enum sl_status status = sl_leg_complete(leg, &runner->hand, &source->truth);
+    sl_result_add_source(&relay->result->sources[leg->piece.source], &leg->outcome);
+    pthread_mutex_lock(&relay->lock);
+    if (status != SL_OK)
+        return status;
+
+    sl_checkpoint superseded = source->truth;
+    source->truth = leg->end;
+    leg->end = superseded;
+    source->unfinished--;
+    slot->awaits_turn = false;
+    relay->completed++;
+    pthread_cond_broadcast(&relay->slot_freed);
+    return SL_OK;
+}
+
+/* Whoever finds the oldest piece decoded completes it, and all that are ready behind it. */
+static enum sl_status hand_in(struct runner *runner, struct slot *slot)
+{
+    struct relay *relay = runner->relay;
+    enum sl_status status = SL_OK;
+
+    pthread_mutex_lock(&relay->lock);
+    slot->awaits_turn = true;
+    if (!relay->completing) {
+        relay->completing = true;
+        while (status == SL_OK && relay->slots[relay->completed % relay->slot_count].awaits_turn)
+            status = complete_slot(runner, &relay->slots[relay->completed % relay->slot_count]);
+        relay->completing = status != SL_OK; /* after a failure, nobody may go on */
+    }
+    pthread_mutex_unlock(&relay->lock);
+    return status;
+}
+
+static enum sl_status work(struct runner *runner)
+{
+    for (;;) {
+        struct slot *slot;
+
+        SL_TRY(take_slot(runner, &slot));
+        SL_TRY(sl_leg_attempt(&slot->leg, &runner->hand));
+        SL_TRY(hand_in(runner, slot));
+    }
+}
+
+static void *run(void *runner)
+{
+    enum sl_status status = work(runner);
+
+    if (status != SL_END)
+        fail(((struct runner *)runner)->relay, status);
+    return NULL;
+}
+
+static enum sl_status prepare(struct relay *relay, struct runner *runners, unsigned threads,
+                              const struct sl_renderer *renderer)
+{
+    size_t source_count = relay->job->capture->sources.count;
+
+    if (!runners || !relay->sources || !relay->slots ||
+        !sl_result_init(relay->result, source_count))
+        return SL_ERR_MEMORY;
+    for (struct runner *runner = runners; runner < runners + threads; runner++) {
+        runner->relay = relay;
+        runner->hand.renderer = renderer;
+        SL_TRY(sl_worker_init(&runner->hand.worker, relay->job));
+        if (renderer && !(runner->hand.cache = renderer->open(renderer->user)))
+            return SL_ERR_MEMORY;
+    }
+    for (size_t i = 0; i < source_count; i++) {
+        struct sl_stream *stream = runners->hand.worker.streams[i];
+        if (stream && !sl_checkpoint_save(&relay->sources[i].truth, stream))
+            return SL_ERR_MEMORY;
+    }
+    return SL_OK;
+}
+
+/* If the system grants fewer threads than asked for, those do all the work. */
+static enum sl_status run_all(struct relay *relay, struct runner *runners, unsigned threads)
+{
+    unsigned started = 1;
+    bool took_back = false;
+
+    while (started < threads &&
+           pthread_create(&runners[started].thread, NULL, run, &runners[started]) == 0)
+        started++;
+    run(runners);
+    for (unsigned i = 1; i < started; i++)
+        pthread_join(runners[i].thread, NULL);
+    SL_TRY(relay->status);
+
+    for (unsigned i = 0; i < started; i++) {
+        if (!sl_worker_hand_over(&runners[i].hand.worker, relay->result))
+            return SL_ERR_MEMORY;
+        took_back |= runners[i].hand.took_back;
+    }
+    if (took_back)
+        sl_result_combine(relay->result);
+    return SL_OK;
+}
+
+static void release(struct relay *relay, struct runner *runners, unsigned threads)
+{
+    for (unsigned i = 0; runners && i < threads; i++) {
+        if (runners[i].hand.cache)
+            runners[i].hand.renderer->close(runners[i].hand.cache);
+        sl_worker_release(&runners[i].hand.worker);
+    }
+    for (size_t i = 0; relay->slots && i < relay->slot_count; i++)
+        sl_leg_release(&relay->slots[i].leg);
+    for (size_t i = 0; relay->sources && i < relay->job->capture->sources.count; i++) {
+        free(relay->sources[i].truth.items);
+        sl_bytes_release(&relay->sources[i].tail.piece.bytes);
+    }
+    free(runners);
+    free(relay->slots);
+    free(relay->sources);
+}
+
+enum sl_status sl_relay(const struct sl_job *job, unsigned threads, struct sl_reader *reader,
+                        const struct sl_renderer *renderer, struct sl_result *result)
+{
+    struct runner *runners = calloc(threads, sizeof *runners);
+    struct relay relay = {.job = job,
+                          .result = result,
+                          .sources = calloc(job->capture->sources.count, sizeof *relay.sources),
+                          .slots = calloc((size_t)threads * SLOTS_PER_THREAD, sizeof *relay.slots),
+                          .slot_count = (size_t)threads * SLOTS_PER_THREAD,
+                          .reading = PTHREAD_MUTEX_INITIALIZER,
+                          .reader = reader,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .slot_freed = PTHREAD_COND_INITIALIZER};
+    enum sl_status status = prepare(&relay, runners, threads, renderer);
+
+    if (status == SL_OK)
+        status = run_all(&relay, runners, threads);
+    release(&relay, runners, threads);
+    return status;
+}

@@ -1,0 +1,113 @@
+#include "pipeline/result.h"
+
+#include <stdlib.h>
+
+bool sl_result_init(struct sl_result *result, size_t source_count)
+{
+    *result = (struct sl_result){.sources = calloc(source_count + 1, sizeof *result->sources)};
+    return result->sources;
+}
+
+void sl_result_release(struct sl_result *result)
+{
+    free(result->sources);
+    free(result->misses.items);
+    free(result->ranges.items);
+    free(result->pairs.items);
+    *result = (struct sl_result){0};
+}
+
+static void keep_gap(struct sl_source_result *result, const struct sl_element *gap)
+{
+    if (result->first_gap_count < SL_KEPT_GAPS)
+        result->first_gaps[result->first_gap_count++] = *gap;
+}
+
+void sl_result_note_gaps(struct sl_source_result *result, const struct sl_trail *trail)
+{
+    for (size_t i = 0; i < trail->events.count; i++) {
+        const struct sl_element *element = &trail->events.items[i].element;
+        if (element->kind == SL_ELEMENT_GAP && element->gap.reason != SL_GAP_NO_CODE &&
+            !element->gap.continues)
+            keep_gap(result, element);
+    }
+}
+
+void sl_result_add_source(struct sl_source_result *sum, const struct sl_source_result *later)
+{
+    sl_totals_add(&sum->totals, &later->totals);
+    for (size_t i = 0; i < later->first_gap_count; i++)
+        keep_gap(sum, &later->first_gaps[i]);
+}
+
+static struct sl_place place_of(const struct sl_graph *graph, uint32_t edge)
+{
+    const struct sl_view *view = sl_graph_view_of(graph, edge);
+    return (struct sl_place){.code = view->code, .spaces = view->spaces, .thread = view->thread};
+}
+
+static bool harvest_block(struct sl_result *result, const struct sl_graph *graph, uint32_t block,
+                          bool with_ranges)
+{
+    const struct sl_block_counts *counts = &graph->counts[block];
+    const struct sl_range *range = &graph->ranges[(size_t)block * 2];
+    bool missed = counts->misses || counts->atoms_lost;
+    bool ran = range->instructions && (counts->hits[0] || counts->hits[1] || counts->cycles);
+
+    if (missed &&
+        !SL_APPEND(result->misses, (struct sl_miss){place_of(graph, block * 2), range->end,
+                                                    counts->misses, counts->atoms_lost}))
+        return false;
+    return !with_ranges || !ran ||
+           SL_APPEND(result->ranges,
+                     (struct sl_range_count){.place = place_of(graph, block * 2),
+                                             .range = *range,
+                                             .target = graph->blocks[block].target,
+                                             .hits = {counts->hits[0], counts->hits[1]},
+                                             .cycles = counts->cycles});
+}
+
+static bool harvest_pairs(struct sl_result *result, struct sl_graph *graph)
+{
+    for (size_t i = 0; i < graph->pairs.capacity; i++) {
+        struct sl_map_slot *slot = &graph->pairs.slots[i];
+        uint32_t edge = (uint32_t)(slot->key >> 32), target = (uint32_t)slot->key;
+        if (slot->key == SL_MAP_NO_KEY || !slot->value ||
+            graph->ranges[edge].waypoint != SL_WAYPOINT_INDIRECT)
+            continue;
+
+        const struct sl_range *from = &graph->ranges[edge];
+        struct sl_pair_count pair = {.place = place_of(graph, edge),
+                                     .from = from->end - from->last_size,
+                                     .to = graph->ranges[(size_t)target * 2].start,
+                                     .hits = slot->value,
+                                     .role = from->role};
+        if (!SL_APPEND(result->pairs, pair))
+            return false;
+        slot->value = 0;
+    }
+    return true;
+}
+
+bool sl_result_harvest(struct sl_result *result, struct sl_graph *graph, bool with_ranges)
+{
+    if (with_ranges)
+        sl_graph_settle_counts(graph);
+    for (uint32_t block = SL_BLOCK_FIRST_REAL; block < graph->block_count; block++)
+        if (!harvest_block(result, graph, block, with_ranges))
+            return false;
+    memset(graph->counts, 0, graph->block_count * sizeof *graph->counts);
+    return harvest_pairs(result, graph);
+}
+
+#define MOVE_ALL(to, from)                                                                         \
+    (!(from).count ||                                                                              \
+     (SL_RESERVE(to, (from).count) &&                                                              \
+      (memcpy((to).items + (to).count, (from).items, (from).count * sizeof *(from).items),         \
+       (to).count += (from).count, (from).count = 0, true)))
+
+bool sl_result_absorb(struct sl_result *result, struct sl_result *other)
+{
+    return MOVE_ALL(result->misses, other->misses) && MOVE_ALL(result->ranges, other->ranges) &&
+           MOVE_ALL(result->pairs, other->pairs);
+}

@@ -1,0 +1,13 @@
+/* Runs a job on as many threads as it allows and can use. */
+#ifndef SL_PIPELINE_SPREAD_H
+#define SL_PIPELINE_SPREAD_H
+
+#include "pipeline/render.h"
+
+enum { SL_MAX_THREADS = 32 }; /* beyond this, the one thread that reads is the limit */
+
+/* Without a renderer it only counts. Returns as sl_render does. */
+enum sl_status sl_spread(const struct sl_job *job, const struct sl_renderer *renderer,
+                         struct sl_result *result);
+
+#endif

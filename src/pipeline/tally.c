@@ -1,0 +1,20 @@
+#include "pipeline/tally.h"
+
+#include "pipeline/spread.h"
+
+enum sl_status sl_tally(const struct sl_job *job, struct sl_result *result)
+{
+    struct sl_job counting = *job;
+
+    counting.options.ordered = false;
+    counting.options.kinds = 0;
+    return sl_spread(&counting, NULL, result);
+}
+
+enum sl_status sl_tally_totals(const struct sl_job *job, struct sl_result *result)
+{
+    struct sl_job totals = *job;
+
+    totals.totals_only = true;
+    return sl_tally(&totals, result);
+}

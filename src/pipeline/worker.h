@@ -1,0 +1,35 @@
+/* One thread's means of decoding pieces: a graph, and a stream for each source. */
+#ifndef SL_PIPELINE_WORKER_H
+#define SL_PIPELINE_WORKER_H
+
+#include "pipeline/job.h"
+#include "pipeline/result.h"
+#include "protocol/stream.h"
+
+struct sl_worker {
+    const struct sl_job *job;
+    struct sl_graph *graph;
+    struct sl_stream **streams; /* by source; NULL for those not selected */
+    struct sl_result harvest;   /* counts that have left the graph; no sources */
+    size_t combined_size;       /* of the harvest when it was last combined */
+
+    const struct sl_piece *piece;
+    struct sl_input input;
+    bool piece_is_done;
+    bool trail_is_out; /* the caller has had it, so it is cleared before decoding goes on */
+};
+
+/* The worker must be released even if this fails. Returns SL_OK, SL_ERR_LIMIT or SL_ERR_MEMORY. */
+enum sl_status sl_worker_init(struct sl_worker *worker, const struct sl_job *job);
+void sl_worker_release(struct sl_worker *worker);
+
+/* The piece must last until sl_worker_next returns false. Decoding starts at byte `from`. */
+void sl_worker_begin(struct sl_worker *worker, const struct sl_piece *piece, size_t from);
+
+/* The piece's next batch, or false at its end. Afterwards, check graph->out_of_memory. */
+bool sl_worker_next(struct sl_worker *worker, struct sl_batch *batch);
+
+/* Moves all counts so far to the result; false if memory runs out. */
+bool sl_worker_hand_over(struct sl_worker *worker, struct sl_result *result);
+
+#endif
