@@ -7,18 +7,11 @@ enum { CLUSTER_DISTANCE = 1 << 20 };
 
 struct sl_totals sl_sum_totals(const struct sl_capture *capture, const struct sl_result *result)
 {
-    /* The struct is nothing but counters. */
-    union counters {
-        struct sl_totals totals;
-        uint64_t each[sizeof(struct sl_totals) / sizeof(uint64_t)];
-    } sum = {0};
+    struct sl_totals sum = {0};
 
-    for (size_t i = 0; i < capture->sources.count; i++) {
-        union counters source = {result->sources[i].totals};
-        for (size_t k = 0; k < SL_COUNT_OF(sum.each); k++)
-            sum.each[k] += source.each[k];
-    }
-    return sum.totals;
+    for (size_t i = 0; i < capture->sources.count; i++)
+        sl_totals_add(&sum, &result->sources[i].totals);
+    return sum;
 }
 
 static struct sl_missing_region region_of(const struct sl_miss *miss)

@@ -22,7 +22,9 @@ enum sl_status sl_worker_init(struct sl_worker *worker, const struct sl_job *job
                                         .graph = worker->graph};
 
         setup.options.kinds |= SL_KIND_BIT(SL_ELEMENT_GAP);
-        setup.options.assume_sync |= source->assume_sync;
+        /* ITM sync packets are optional, and often turned off. */
+        setup.options.assume_sync |=
+            source->assume_sync || source->config.protocol == SL_PROTOCOL_ITM;
         if (!job->selection.sources || job->selection.sources[i])
             SL_TRY(sl_stream_new(&setup, &worker->streams[i]));
     }

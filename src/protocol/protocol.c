@@ -7,6 +7,8 @@ const struct sl_protocol_ops *sl_protocol_ops(enum sl_protocol protocol)
     switch (protocol) {
     case SL_PROTOCOL_ETM4:
     case SL_PROTOCOL_ETE: return &sl_etm4_ops;
+    case SL_PROTOCOL_STM: return &sl_stm_ops;
+    case SL_PROTOCOL_ITM: return &sl_itm_ops;
     default: return NULL;
     }
 }

@@ -330,7 +330,7 @@ static void apply_damaged(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
         sl_etm4_drain(decoder, flow);
     sl_flow_bad_packet(flow, reason, parsed->bytes, parsed->size, parsed->offset);
     sl_etm4_forget(decoder);
-    decoder->phase = SL_ETM4_JUST_LOST;
+    decoder->phase = flow->options.assume_sync ? SL_ETM4_RUNNING : SL_ETM4_JUST_LOST;
 }
 
 void sl_etm4_apply(void *state, struct sl_flow *flow, const struct sl_parsed *parsed)

@@ -1,0 +1,2 @@
+add_executable(count_ranges count_ranges.c)
+target_link_libraries(count_ranges PRIVATE sightline_shared)
