@@ -1,6 +1,6 @@
 #include "protocol/protocol.h"
 
-#include "protocol/etm4/etm4.h"
+extern const struct sl_protocol_ops sl_etm4_ops, sl_stm_ops, sl_itm_ops;
 
 const struct sl_protocol_ops *sl_protocol_ops(enum sl_protocol protocol)
 {
