@@ -4,6 +4,9 @@
 
 /* Each row: the protocol, and its struct enc_protocol. */
 #define ENC_PROTOCOLS(X)                                                                           \
+    X(ETM3, enc_etm3)                                                                              \
+    X(PTM, enc_ptm)                                                                                \
+    X(MTB, enc_mtb)                                                                                \
     X(ETM4, enc_etm4)                                                                              \
     X(ETE, enc_ete)
 

@@ -20,6 +20,7 @@
     X(Q, "q")                                                                                      \
     X(SOURCE_ADDRESS, "source-address")                                                            \
     X(TRANSACTIONS, "transactions")                                                                \
+    X(DATA, "data")       /* addresses and values of loads and stores */                           \
     X(CORNERS, "corners") /* valid sequences that OpenCSD is known to get wrong */
 
 enum enc_feature_index {

@@ -82,7 +82,7 @@ struct sl_exception {
 
 #define SL_GAP_REASONS(X)                                                                          \
     X(NO_CODE, "no-code", "no code is mapped at this address")                                     \
-    X(UNSUPPORTED_ISA, "unsupported-isa", "Jazelle and ThumbEE code cannot be followed")           \
+    X(UNSUPPORTED_ISA, "unsupported-isa", "Jazelle bytecodes cannot be followed")                  \
     X(NO_ADDRESS, "no-address", "instructions ran at an unknown address")                          \
     X(OVERFLOW, "overflow", "the trace unit overflowed")                                           \
     X(DISCARD, "discard", "the trace unit discarded unresolved trace")                             \

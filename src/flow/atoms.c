@@ -186,12 +186,16 @@ static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
     return step.edge_count ? sl_memo_add(&graph->memo, step, edges) : NULL;
 }
 
+struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms)
+{
+    struct sl_step *step = sl_memo_find(&flow->graph->memo, flow->block, atoms);
+    return step ? step : build_step(flow, atoms);
+}
+
 static bool take_step(struct sl_flow *flow, uint32_t *atoms, uint64_t offset)
 {
-    struct sl_step *step = sl_memo_find(&flow->graph->memo, flow->block, *atoms);
+    struct sl_step *step = sl_flow_step(flow, *atoms);
 
-    if (!step)
-        step = build_step(flow, *atoms);
     if (!step || !sl_flow_reserve_edges(flow))
         return false;
 

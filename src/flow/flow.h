@@ -26,6 +26,7 @@ struct sl_flow_options {
     bool ordered;         /* put ranges in the trail instead of counting them in the graph */
     bool stamps;          /* ordered: also keep each range's packet offset */
     bool pairs;           /* counting: also count where each indirect branch went */
+    bool totals_only;     /* counting: nobody reads the cycles of each block */
     bool split_threads;   /* counting: keep threads apart */
     bool split_source_ranges; /* ETE: end a range at each waypoint that a Source Address passes */
     bool resync_on_mismatch;  /* after a failed check, wait for a sync point, not just an address */
@@ -177,6 +178,9 @@ bool sl_flow_take_return(struct sl_flow *flow, uint64_t offset);
 /* One range from the current address up to the first instruction boundary at or past `end`, through
  * any waypoints; execution continues behind it. Nothing if the address is unknown. */
 bool sl_flow_run_to(struct sl_flow *flow, uint64_t end, uint64_t offset);
+
+/* No branch was taken before `end`: one range for each waypoint that lies wholly before it. */
+bool sl_flow_run_straight(struct sl_flow *flow, uint64_t end, uint64_t offset);
 
 /* The instruction at `address` was a taken waypoint, and none before it was. If the current address
  * is unknown, the range is that instruction alone, in `isa`. */

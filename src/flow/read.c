@@ -64,7 +64,7 @@ static bool take_opcode_bytewise(struct cursor *cursor, enum sl_isa isa, uint32_
 {
     *opcode = 0;
     for (unsigned i = 0; i < 4; i++) {
-        if (i == 2 && isa == SL_ISA_T32 && sl_t32_size((uint16_t)*opcode) == 2)
+        if (i == 2 && sl_isa_is_thumb(isa) && sl_t32_size((uint16_t)*opcode) == 2)
             break;
         if (!cursor->left && !fill(cursor))
             return false;
@@ -79,7 +79,7 @@ static bool take_opcode(struct cursor *cursor, enum sl_isa isa, uint32_t *opcode
     if (cursor->left < 4)
         return take_opcode_bytewise(cursor, isa, opcode);
     *opcode = sl_load32(cursor->bytes);
-    advance(cursor, isa == SL_ISA_T32 ? sl_t32_size((uint16_t)*opcode) : 4);
+    advance(cursor, sl_isa_is_thumb(isa) ? sl_t32_size((uint16_t)*opcode) : 4);
     return true;
 }
 
@@ -205,9 +205,9 @@ static enum sl_block_end walk_to_goal(struct walk *walk)
 
     if (!fill(&walk->cursor))
         return SL_END_NO_CODE;
-    if (range->isa == SL_ISA_THUMBEE || range->isa == SL_ISA_JAZELLE)
+    if (range->isa == SL_ISA_JAZELLE)
         return SL_END_UNSUPPORTED_ISA;
-    walk->may_start_in_it = range->isa == SL_ISA_T32 && may_follow_it(&walk->cursor);
+    walk->may_start_in_it = sl_isa_is_thumb(range->isa) && may_follow_it(&walk->cursor);
 
     for (;;) {
         uint32_t opcode;

@@ -95,6 +95,10 @@ SL_INLINE bool sl_run_stamps(unsigned variant)
     return (variant & SL_RUN_ORDERED) && (variant & SL_RUN_EXTRAS);
 }
 
+/* Between runs: the memo's step for these atoms at the current address, built if need be. NULL if
+ * the very first atom needs more than a step can do. */
+struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms);
+
 void sl_flow_count_pair(struct sl_flow *flow, uint32_t edge, uint32_t target);
 
 /* The awaited target of an indirect branch is `block`. */

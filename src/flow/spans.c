@@ -30,15 +30,33 @@ bool sl_flow_run_to(struct sl_flow *flow, uint64_t end, uint64_t offset)
     return true;
 }
 
+/* The block up to the next waypoint if that lies wholly before `address`, else SL_BLOCK_LOST. */
+static uint32_t waypoint_before(struct sl_flow *flow, uint64_t address)
+{
+    if (!sl_flow_knows_address(flow))
+        return SL_BLOCK_LOST;
+
+    uint32_t block = sl_flow_prepare(flow, (struct sl_goal){.kind = SL_GOAL_WAYPOINT});
+    bool is_before =
+        reaches_goal(flow, block) && sl_graph_range(flow->graph, block)->end <= address;
+    return is_before ? block : SL_BLOCK_LOST;
+}
+
 /* Gives each waypoint before `address` a range of its own, not taken. */
 static void pass_waypoints(struct sl_flow *flow, uint64_t address, uint64_t offset)
 {
-    for (;;) {
-        uint32_t block = sl_flow_prepare(flow, (struct sl_goal){.kind = SL_GOAL_WAYPOINT});
-        if (!reaches_goal(flow, block) || sl_graph_range(flow->graph, block)->end > address)
-            return;
+    for (uint32_t block; (block = waypoint_before(flow, address));)
         sl_flow_take(flow, block, false, offset);
+}
+
+bool sl_flow_run_straight(struct sl_flow *flow, uint64_t end, uint64_t offset)
+{
+    for (uint32_t block; (block = waypoint_before(flow, end));) {
+        bool is_branch = sl_range_ends_in_branch(sl_graph_range(flow->graph, block));
+        if (!sl_flow_atoms(flow, is_branch ? SL_ATOM_N : SL_ATOM_E, offset))
+            return false;
     }
+    return true;
 }
 
 bool sl_flow_run_through(struct sl_flow *flow, uint64_t address, enum sl_isa isa, uint64_t offset)

@@ -1,5 +1,6 @@
 #include "input/open.h"
 
+#include "input/mtb.h"
 #include "input/raw.h"
 #include "input/snapshot/snapshot.h"
 #include "util/error.h"
@@ -36,6 +37,8 @@ enum sl_status sl_capture_open_with(const char *path, const struct sl_open_optio
     enum sl_status status = sl_settings_read(&settings, options, *capture, error);
     if (!status)
         status = open_any(*capture, &settings, error);
+    if (!status)
+        status = sl_mtb_unwrap(*capture, error);
     if (!status && !(*capture)->sources.count && options->ids.count)
         status = sl_fail(error, SL_ERR_ARGUMENT,
                          "%s: no source has trace ID 0x%02x; `sightline info` lists them", path,

@@ -22,14 +22,22 @@ struct sl_instruction {
 struct sl_instruction sl_a64_classify(uint32_t opcode, uint64_t address, unsigned gates);
 struct sl_instruction sl_a32_classify(uint32_t opcode, uint64_t address, unsigned gates);
 struct sl_instruction sl_t32_classify(uint32_t opcode, uint64_t address, unsigned gates);
+struct sl_instruction sl_thumbee_classify(uint32_t opcode, uint64_t address, unsigned gates);
+
+SL_INLINE bool sl_isa_is_thumb(enum sl_isa isa)
+{
+    return isa == SL_ISA_T32 || isa == SL_ISA_THUMBEE;
+}
 
 /* `opcode` is the bytes at `address` as a little-endian word, so a T32 instruction's first
- * halfword is the low one; a 16-bit instruction ignores the rest. `isa` is A64, A32 or T32. */
+ * halfword is the low one; a 16-bit instruction ignores the rest. `isa` is not Jazelle. */
 SL_INLINE struct sl_instruction sl_isa_classify(enum sl_isa isa, uint32_t opcode, uint64_t address,
                                                 unsigned gates)
 {
     if (isa == SL_ISA_A64)
         return sl_a64_classify(opcode, address, gates);
+    if (isa == SL_ISA_THUMBEE)
+        return sl_thumbee_classify(opcode, address, gates);
     return isa == SL_ISA_T32 ? sl_t32_classify(opcode, address, gates)
                              : sl_a32_classify(opcode, address, gates);
 }

@@ -1,5 +1,7 @@
 #include "isa/rows.h"
 
+#define LEAVEX UINT32_C(0xf3bf8f0f)
+
 static const struct sl_isa_row narrow_rows[] = {
     {0xff80, 0x4780, SL_WAYPOINT_INDIRECT, SL_ROLE_CALL},          /* BLX, BLXNS */
     {0xfff8, 0x4770, SL_WAYPOINT_INDIRECT, SL_ROLE_LIKELY_RETURN}, /* BX LR, BXNS LR */
@@ -104,6 +106,8 @@ static void classify_wide(struct sl_instruction *result, uint32_t opcode, uint64
     } else if (sl_bit(opcode, 14)) { /* BLX */
         sl_isa_set_direct(result, SL_ISA_A32, pc & ~UINT64_C(3), 2 * offset24(opcode));
         result->role = SL_ROLE_CALL;
+    } else if ((opcode & 0xffffffef) == LEAVEX) { /* or ENTERX */
+        sl_isa_set_direct(result, opcode == LEAVEX ? SL_ISA_T32 : SL_ISA_THUMBEE, pc, 0);
     } else if (sl_bits(opcode, 25, 23) == 7) {
         sl_isa_match(result, system_rows, SL_COUNT_OF(system_rows), opcode, gates);
     } else {
@@ -119,5 +123,20 @@ struct sl_instruction sl_t32_classify(uint32_t opcode, uint64_t address, unsigne
         classify_narrow(&result, opcode & 0xffff, address + 4, gates);
     else
         classify_wide(&result, opcode << 16 | opcode >> 16, address + 4, gates);
+    return result;
+}
+
+/* ThumbEE is T32 with handler branches, whose targets depend on a register. */
+struct sl_instruction sl_thumbee_classify(uint32_t opcode, uint64_t address, unsigned gates)
+{
+    struct sl_instruction result = sl_t32_classify(opcode, address, gates);
+    unsigned top = sl_bits(opcode, 15, 8);
+
+    if (top >= 0xc0 && top <= 0xc7 && top != 0xc1) { /* HBP, HB, then HBL and HBLP */
+        result.waypoint = SL_WAYPOINT_INDIRECT;
+        result.role = top >= 0xc3 ? SL_ROLE_CALL : SL_ROLE_NONE;
+    } else if (result.target_isa == SL_ISA_T32 && (opcode << 16 | opcode >> 16) != LEAVEX) {
+        result.target_isa = SL_ISA_THUMBEE;
+    }
     return result;
 }

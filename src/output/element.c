@@ -35,6 +35,14 @@ static const char *const itm_words[] = {[SL_ITM_STIMULUS] = "stimulus",
                                         [SL_ITM_LOCAL_TIME] = "local-time",
                                         [SL_ITM_GLOBAL_TIME] = "global-time"};
 
+static const char *const transfer_words[] = {[SL_TRANSFER_UNKNOWN] = "data",
+                                             [SL_TRANSFER_LOAD] = "load",
+                                             [SL_TRANSFER_STORE] = "store",
+                                             [SL_TRANSFER_FAILED_STORE] = "failed-store",
+                                             [SL_TRANSFER_FROM_COPROCESSOR] = "from-coprocessor",
+                                             [SL_TRANSFER_TO_COPROCESSOR] = "to-coprocessor",
+                                             [SL_TRANSFER_SUPPRESSED] = "suppressed"};
+
 const char *sl_waypoint_word(const struct sl_range *range)
 {
     static const char *const by_waypoint[] = {
@@ -101,6 +109,7 @@ static void add_exception(struct sl_fields *fields, const struct sl_exception *e
     if (exception->has_return_address)
         sl_field_hex(fields, "return_address", exception->return_address);
     sl_field_flag(fields, "tail_chained", exception->tail_chained);
+    sl_field_flag(fields, "data_marker", exception->data_marker);
 }
 
 static void add_cycles(struct sl_fields *fields, const struct sl_cycles *cycles)
@@ -141,6 +150,22 @@ static void add_itm(struct sl_fields *fields, const struct sl_itm *itm)
     sl_field_flag(fields, "clock_changed", itm->clock_changed);
 }
 
+static void add_transfer(struct sl_fields *fields, const struct sl_transfer *transfer)
+{
+    sl_field_word(fields, "type", WORD_OF(transfer_words, transfer->kind));
+    if (transfer->has_instruction)
+        sl_field_hex(fields, "instruction", transfer->instruction);
+    if (transfer->has_address)
+        sl_field_hex(fields, "address", transfer->address);
+    if (transfer->has_value)
+        sl_field_hex(fields, "value", transfer->value);
+    if (transfer->size)
+        sl_field_number(fields, "size", transfer->size);
+    sl_field_flag(fields, "big_endian", transfer->big_endian);
+    sl_field_flag(fields, "stacking", transfer->stacking);
+    sl_field_flag(fields, "out_of_order", transfer->out_of_order);
+}
+
 static char *put_fields(char *out, const struct sl_element *element, bool json)
 {
     struct sl_fields fields = {out, json};
@@ -169,6 +194,7 @@ static char *put_fields(char *out, const struct sl_element *element, bool json)
         break;
     case SL_ELEMENT_STM: add_stm(&fields, &element->stm); break;
     case SL_ELEMENT_ITM: add_itm(&fields, &element->itm); break;
+    case SL_ELEMENT_TRANSFER: add_transfer(&fields, &element->transfer); break;
     case SL_ELEMENT_END:
         sl_field_flag(&fields, "overflow_pending", element->overflow_pending);
         break;

@@ -1,10 +1,14 @@
 #include "protocol/protocol.h"
 
-extern const struct sl_protocol_ops sl_etm4_ops, sl_stm_ops, sl_itm_ops;
+extern const struct sl_protocol_ops sl_etm3_ops, sl_ptm_ops, sl_mtb_ops, sl_etm4_ops, sl_stm_ops,
+    sl_itm_ops;
 
 const struct sl_protocol_ops *sl_protocol_ops(enum sl_protocol protocol)
 {
     switch (protocol) {
+    case SL_PROTOCOL_ETM3: return &sl_etm3_ops;
+    case SL_PROTOCOL_PTM: return &sl_ptm_ops;
+    case SL_PROTOCOL_MTB: return &sl_mtb_ops;
     case SL_PROTOCOL_ETM4:
     case SL_PROTOCOL_ETE: return &sl_etm4_ops;
     case SL_PROTOCOL_STM: return &sl_stm_ops;

@@ -1,0 +1,39 @@
+/* The state of an ETMv3 decoder, for the files that share it. */
+#ifndef SL_PROTOCOL_ETM3_ETM3_H
+#define SL_PROTOCOL_ETM3_ETM3_H
+
+#include "protocol/aarch32/decoder.h"
+#include "protocol/etm3/data.h"
+#include "protocol/etm3/parser.h"
+
+enum { SL_ETM3_MAX_HELD = 512 };
+
+struct sl_etm3 {
+    struct sl_aarch32_decoder decoder;
+    uint64_t summaries[256]; /* for the hot loop: by header, and 0 for all but P-headers */
+    bool loss_reported;      /* since the address was last known */
+    bool after_branch;       /* no atom has come since the last address */
+    bool after_return;       /* nor an address since the last exception return */
+    bool half_done;          /* the first of a 32-bit Thumb instruction's two atoms has come */
+    struct sl_etm3_data data;
+
+    /* An exception can cancel the latest instruction long after its atom, so that P-header waits
+     * here, with all that has followed it, until another atom or a break in the trace. */
+    uint32_t held_count;
+    struct sl_aarch32_event held[SL_ETM3_MAX_HELD];
+};
+
+/* Acts on a packet that can no longer be cancelled. */
+void sl_etm3_act(struct sl_etm3 *etm3, struct sl_flow *flow, const struct sl_aarch32_packet *packet,
+                 uint64_t offset);
+
+/* The instruction at the flow's position passed its condition, but did not complete. */
+void sl_etm3_cancel_data(struct sl_etm3 *etm3, struct sl_flow *flow, bool keeps_transfers);
+
+/* Another atom comes next: acts on all that is held. */
+void sl_etm3_confirm(struct sl_etm3 *etm3, struct sl_flow *flow);
+
+void sl_etm3_summarise_headers(struct sl_etm3 *etm3);
+void sl_etm3_run(void *state, struct sl_flow *flow, struct sl_input *input);
+
+#endif

@@ -1,0 +1,85 @@
+#include "protocol/ptm/parser.h"
+
+/* Below the highest set bit are the atoms, oldest highest and 1 for N: reverse and invert them. */
+#define COUNT(f) ((f) >= 32 ? 5 : (f) >= 16 ? 4 : (f) >= 8 ? 3 : (f) >= 4 ? 2 : 1)
+#define REVERSED(f) (((f) << 4 & 16) | ((f) << 2 & 8) | ((f)&4) | ((f) >> 2 & 2) | ((f) >> 4 & 1))
+#define ATOMS(f) ((f) < 2 ? 0 : (32 | REVERSED(63 - (f))) >> (5 - COUNT(f)))
+#define FOUR(f) ATOMS(f), ATOMS((f) + 1), ATOMS((f) + 2), ATOMS((f) + 3)
+#define SIXTEEN(f) FOUR(f), FOUR((f) + 4), FOUR((f) + 8), FOUR((f) + 12)
+
+const uint8_t sl_ptm_atoms[64] = {SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48)};
+
+static void read_cycles(struct sl_aarch32_reader *reader)
+{
+    if (!reader->config->cycle_accurate)
+        return;
+    reader->at += sl_ptm_read_count(reader->at, &reader->packet->cycles);
+    reader->packet->has_cycles = true;
+}
+
+static void read_atoms(struct sl_aarch32_reader *reader)
+{
+    struct sl_aarch32_packet *packet = reader->packet;
+
+    if (reader->config->cycle_accurate) {
+        packet->atoms = sl_ptm_counted_atom(*--reader->at);
+        read_cycles(reader);
+    } else {
+        packet->atoms = sl_ptm_atoms[sl_bits(packet->header, 6, 1)];
+    }
+    packet->kind = packet->atoms ? SL_AARCH32_ATOMS : SL_AARCH32_RESERVED;
+}
+
+static void read_branch(struct sl_aarch32_reader *reader)
+{
+    struct sl_branch_bytes branch = sl_branch_bytes_at(--reader->at, true);
+
+    reader->at += branch.size;
+    sl_aarch32_finish_branch(reader, branch);
+    read_cycles(reader);
+}
+
+/* Its address is no base for later ones. */
+static void read_waypoint_update(struct sl_aarch32_reader *reader)
+{
+    struct sl_aarch32_packet *packet = reader->packet;
+    struct sl_branch_bytes branch = sl_branch_bytes_at(reader->at, true);
+
+    reader->at += branch.size;
+    packet->kind = SL_AARCH32_WAYPOINT_UPDATE;
+    packet->alt_isa = reader->history.alt_isa;
+    if (branch.size == 5 && branch.has_exception)
+        packet->alt_isa = sl_bit(*reader->at++, 6);
+    packet->address = sl_aarch32_expand(&reader->history, branch, packet->alt_isa);
+    packet->has_address = true;
+}
+
+static void read_isync(struct sl_aarch32_reader *reader)
+{
+    uint32_t address = sl_aarch32_read_bytes(reader, 4);
+
+    reader->packet->kind = SL_AARCH32_ISYNC;
+    sl_aarch32_take_isync(reader, *reader->at++, address);
+    if (reader->packet->reason != SL_ISYNC_PERIODIC)
+        read_cycles(reader);
+    sl_aarch32_read_context_id(reader);
+}
+
+void sl_ptm_read_packet(struct sl_aarch32_reader *reader)
+{
+    uint8_t header = reader->packet->header;
+
+    if (header & 1) {
+        read_branch(reader);
+    } else if (header & 0x80) {
+        read_atoms(reader);
+    } else if (header == 0x08) {
+        read_isync(reader);
+    } else if (header == 0x72) {
+        read_waypoint_update(reader);
+    } else {
+        sl_aarch32_read_common(reader);
+        if (reader->packet->kind == SL_AARCH32_TIMESTAMP)
+            read_cycles(reader);
+    }
+}
