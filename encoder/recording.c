@@ -10,6 +10,11 @@
 
 enum { FIRST_TRACE_ID = 0x10, LONGEST_TURN = 400 };
 
+#define X(id, name) name,
+const char *const enc_machine_names[] = {ENC_MACHINES(X) NULL};
+const char *const enc_feature_names[] = {ENC_FEATURES(X) NULL};
+#undef X
+
 static struct sl_fragment format(struct enc_recording *recording, enum sl_framing framing)
 {
     struct enc_framed_source sources[ENC_MAX_CORES] = {0};

@@ -24,6 +24,9 @@ struct enc_recording {
     struct sl_capture *capture;
 };
 
+/* By enum enc_machine and enum enc_feature_index; each ends with NULL. */
+extern const char *const enc_machine_names[], *const enc_feature_names[];
+
 /* A machine that the protocol can trace. */
 enum enc_machine enc_usual_machine(enum sl_protocol protocol);
 

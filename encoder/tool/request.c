@@ -6,11 +6,6 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-#define X(id, name) name,
-static const char *const machines[] = {ENC_MACHINES(X) NULL};
-static const char *const features[] = {ENC_FEATURES(X) NULL};
-#undef X
-
 #define X(id, name) " " name
 static const char help[] =
     "Usage: sightline-encode [OPTIONS] -o DIR\n"
@@ -84,7 +79,7 @@ static uint32_t feature_mask(char *list)
     uint32_t mask = 0;
 
     for (char *name = strtok(list, ","); name; name = strtok(NULL, ","))
-        mask |= UINT32_C(1) << index_of(features, name);
+        mask |= UINT32_C(1) << index_of(enc_feature_names, name);
     return mask;
 }
 
@@ -104,7 +99,7 @@ static void set_option(struct request *request, int letter, char *text)
     case 'y': options->sync_period = number_up_to(UINT32_MAX, text); break;
     case 's': options->size = number_up_to(1 << 30, text); break;
     case 'S': options->seed = shape->seed = number_up_to(UINT32_MAX, text); break;
-    case 'm': shape->machine = index_of(machines, text); break;
+    case 'm': shape->machine = index_of(enc_machine_names, text); break;
     case 'c': shape->code_size = number_up_to(1 << 28, text); break;
     case 'e': shape->exception_period = number_up_to(1 << 28, text); break;
     case 'P': shape->processes = number_up_to(1 << 16, text); break;

@@ -165,8 +165,8 @@ void test_outcome_release(struct test_outcome *outcome)
     free(outcome->totals.items);
 }
 
-void test_assert_same_outcome(const struct test_setup *setup, const uint8_t *bytes, size_t size,
-                              struct test_way way, const struct test_outcome *expected)
+static void assert_same_outcome(const struct test_setup *setup, const uint8_t *bytes, size_t size,
+                                struct test_way way, const struct test_outcome *expected)
 {
     static const char *const paths[] = {"fast loop", "single packets", "packet text", "counting"};
     struct test_outcome actual = test_decode(setup, bytes, size, way);
@@ -182,6 +182,29 @@ void test_assert_same_outcome(const struct test_setup *setup, const uint8_t *byt
     test_outcome_release(&actual);
 }
 
+void test_assert_ways_agree(const struct test_setup *setup, const uint8_t *bytes, size_t size,
+                            uint64_t seed)
+{
+    const struct test_way ways[] = {
+        {.path = TEST_SINGLE_PACKETS},
+        {.path = TEST_COUNTING},
+        {.path = TEST_FAST_LOOP, .piece = 1 + seed % 40, .seed = seed | 1},
+        {.path = TEST_FAST_LOOP, .piece = 400, .seed = seed | 1, .clears_graph = true},
+        {.path = TEST_COUNTING, .piece = 400, .seed = seed | 1, .clears_graph = true},
+    };
+    struct test_way packets = {.path = TEST_PACKET_TEXT};
+    struct test_outcome whole = test_decode(setup, bytes, size, (struct test_way){0});
+
+    for (size_t i = 0; i < SL_COUNT_OF(ways); i++)
+        assert_same_outcome(setup, bytes, size, ways[i], &whole);
+    test_outcome_release(&whole);
+
+    whole = test_decode(setup, bytes, size, packets);
+    packets.piece = 1 + seed % 20;
+    assert_same_outcome(setup, bytes, size, packets, &whole);
+    test_outcome_release(&whole);
+}
+
 /* The caller releases the outcome of the bytes fed whole. */
 static struct test_outcome expect_at_every_split(const struct test_setup *setup,
                                                  const uint8_t *bytes, size_t size,
@@ -190,11 +213,10 @@ static struct test_outcome expect_at_every_split(const struct test_setup *setup,
     struct test_outcome whole = test_decode(setup, bytes, size, (struct test_way){.path = path});
 
     test_assert_same_lines(whole.lines.items, expected, "fed whole");
-    test_assert_same_outcome(setup, bytes, size, (struct test_way){.path = path, .piece = 1},
-                             &whole);
+    assert_same_outcome(setup, bytes, size, (struct test_way){.path = path, .piece = 1}, &whole);
     for (size_t cut = 1; cut < size; cut++)
-        test_assert_same_outcome(setup, bytes, size,
-                                 (struct test_way){.path = path, .first_piece = cut}, &whole);
+        assert_same_outcome(setup, bytes, size, (struct test_way){.path = path, .first_piece = cut},
+                            &whole);
     return whole;
 }
 
@@ -203,9 +225,8 @@ void expect_elements(const struct test_setup *setup, const uint8_t *bytes, size_
 {
     struct test_outcome whole = expect_at_every_split(setup, bytes, size, TEST_FAST_LOOP, expected);
 
-    test_assert_same_outcome(setup, bytes, size, (struct test_way){.path = TEST_SINGLE_PACKETS},
-                             &whole);
-    test_assert_same_outcome(setup, bytes, size, (struct test_way){.path = TEST_COUNTING}, &whole);
+    assert_same_outcome(setup, bytes, size, (struct test_way){.path = TEST_SINGLE_PACKETS}, &whole);
+    assert_same_outcome(setup, bytes, size, (struct test_way){.path = TEST_COUNTING}, &whole);
     test_outcome_release(&whole);
 }
 

@@ -56,9 +56,9 @@ uint64_t test_range_weight(const struct sl_range *range, bool executed);
 
 void test_outcome_release(struct test_outcome *outcome);
 
-/* Decodes again in another way, and fails unless the outcome is the same. The counting path has no
- * ranges to list, so only its sums are compared. */
-void test_assert_same_outcome(const struct test_setup *setup, const uint8_t *bytes, size_t size,
-                              struct test_way way, const struct test_outcome *expected);
+/* Fails unless every path gives the same, with the bytes whole and in random pieces, and with the
+ * graph cleared on the way. The counting path has no ranges to list, so its sums are compared. */
+void test_assert_ways_agree(const struct test_setup *setup, const uint8_t *bytes, size_t size,
+                            uint64_t seed);
 
 #endif

@@ -58,16 +58,25 @@ static char *put_unlisted(char *out, const struct sl_element *element)
     }
 }
 
+static char *put_event(char *out, struct sl_element element, enum test_detail detail)
+{
+    if (detail == TEST_PREDICTED && element.kind == SL_ELEMENT_EXCEPTION)
+        element.exception.name = NULL;
+    if (detail == TEST_PREDICTED && element.kind == SL_ELEMENT_CONTEXT)
+        element.context.process = element.context.thread = -1;
+
+    char *end = sl_put_element_text(out, &element);
+    char *explanation =
+        element.kind == SL_ELEMENT_GAP ? memchr(out, ':', (size_t)(end - out)) : NULL;
+    return explanation ? explanation : end;
+}
+
 void test_describe(sl_text *text, const struct sl_element *element, enum test_detail detail)
 {
     char *line = begin_line(text);
     char *out = element->kind == SL_ELEMENT_RANGE ? put_range(line, &element->range, detail)
-                                                  : sl_put_element_text(line, element);
-    char *explanation =
-        element->kind == SL_ELEMENT_GAP ? memchr(line, ':', (size_t)(out - line)) : NULL;
+                                                  : put_event(line, *element, detail);
 
-    if (explanation)
-        out = explanation;
     if (detail == TEST_PLACED)
         out = sl_put_decimal(sl_put(put_unlisted(out, element), " @"), element->offset);
     *out++ = '\n';

@@ -6,9 +6,10 @@
 #include "util/text.h"
 
 enum test_detail {
-    TEST_BRIEF, /* "range 1000-1008 2 E", and other elements much as `decode` lists them */
-    TEST_FULL,  /* also a range's instruction set and last instruction */
-    TEST_PLACED /* also every element's offset, and what listings leave out */
+    TEST_BRIEF,     /* "range 1000-1008 2 E", and other elements much as `decode` lists them */
+    TEST_FULL,      /* also a range's instruction set and last instruction */
+    TEST_PREDICTED, /* the same without what an encoder cannot know, such as names */
+    TEST_PLACED     /* also every element's offset, and what listings leave out */
 };
 
 /* These keep the text terminated. Release it with free(text.items). */

@@ -1,0 +1,125 @@
+/* Properties of one source's decode, on trace from the encoder. */
+#include "support/decode.h"
+#include "support/scenarios.h"
+#include "support/test.h"
+
+#include <stdlib.h>
+
+static struct test_setup setup_for(const struct enc_recording *recording, enum test_detail detail)
+{
+    struct test_setup setup =
+        test_setup_of(recording->traces[0].source.protocol, recording->capture->code_maps.items[0]);
+
+    setup.source = recording->traces[0].source;
+    setup.detail = detail;
+    return setup;
+}
+
+static void check_against_truth(struct enc_scenario scenario)
+{
+    scenario.options.keep_elements = true;
+    struct enc_recording recording = enc_record(&scenario);
+    const struct enc_trace *trace = &recording.traces[0];
+    struct test_setup setup = setup_for(&recording, TEST_PREDICTED);
+    sl_text expected = {0};
+
+    assert_true(trace->truth.elements.count > 10);
+    SL_EACH (element, trace->truth.elements)
+        test_describe(&expected, element, TEST_PREDICTED);
+    setup.options.kinds = trace->truth.kinds | SL_KIND_BIT(SL_ELEMENT_GAP);
+
+    struct test_outcome outcome =
+        test_decode(&setup, trace->bytes.items, trace->bytes.count, (struct test_way){0});
+    test_assert_same_lines(outcome.lines.items, expected.items, "the known flow");
+    test_outcome_release(&outcome);
+    free(expected.items);
+    enc_recording_release(&recording);
+}
+
+TEST(the_decode_is_the_known_flow)
+{
+    test_each_scenario(24, 3000, check_against_truth);
+}
+
+/* Options that select other loops, or other answers to a contradiction. */
+static void vary_options(struct sl_flow_options *options, uint64_t *seed)
+{
+    options->kinds = enc_one_in(seed, 2) ? SL_ALL_KINDS : (uint32_t)test_random(seed);
+    options->pairs = enc_one_in(seed, 2);
+    options->split_source_ranges = enc_one_in(seed, 2);
+    options->resync_on_mismatch = enc_one_in(seed, 4);
+    if (enc_one_in(seed, 4))
+        options->checks = 0;
+}
+
+static void check_ways_agree(const struct enc_recording *recording)
+{
+    const struct enc_trace *trace = &recording->traces[0];
+    uint64_t seed = trace->options.seed;
+    struct test_setup setup = setup_for(recording, enc_one_in(&seed, 3) ? TEST_FULL : TEST_PLACED);
+
+    vary_options(&setup.options, &seed);
+    test_assert_ways_agree(&setup, trace->bytes.items, trace->bytes.count, seed);
+}
+
+static void check_clean(struct enc_scenario scenario)
+{
+    struct enc_recording recording = enc_record(&scenario);
+
+    check_ways_agree(&recording);
+    enc_recording_release(&recording);
+}
+
+TEST(every_path_and_every_cut_gives_the_same)
+{
+    test_each_scenario(6, 2000, check_clean);
+}
+
+static void check_damaged(struct enc_scenario scenario)
+{
+    struct enc_recording recording = enc_record(&scenario);
+    struct enc_trace *trace = &recording.traces[0];
+    uint64_t seed = scenario.options.seed;
+
+    test_damage(trace->bytes.items, trace->bytes.count, 1 + enc_below(&seed, 30), seed);
+    trace->bytes.count -= enc_below(&seed, 8);
+    check_ways_agree(&recording);
+    enc_recording_release(&recording);
+}
+
+TEST(so_does_damaged_trace)
+{
+    test_each_scenario(12, 2000, check_damaged);
+}
+
+static void check_wrong_code(struct enc_scenario scenario)
+{
+    struct enc_recording recording = enc_record(&scenario);
+    struct sl_region *region = recording.capture->code_maps.items[0]->regions.items;
+    size_t size = (size_t)(region->last - region->first) * 3 / 4;
+    uint8_t *copy = enc_allocate(size);
+
+    memcpy(copy, region->bytes, size);
+    test_damage(copy, size, 20, scenario.options.seed);
+    region->bytes = copy;
+    region->last = region->first + size - 1;
+    check_ways_agree(&recording);
+    enc_recording_release(&recording);
+    free(copy);
+}
+
+TEST(so_does_wrong_and_missing_code)
+{
+    test_each_scenario(6, 2000, check_wrong_code);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        PROPERTY(the_decode_is_the_known_flow),
+        PROPERTY(every_path_and_every_cut_gives_the_same),
+        PROPERTY(so_does_damaged_trace),
+        PROPERTY(so_does_wrong_and_missing_code),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
