@@ -125,6 +125,12 @@ static void send_owed(struct unit *unit, bool may_pop)
     unit->owed = OWED_NOTHING;
 }
 
+static void expect_cycles(struct unit *unit, uint32_t count)
+{
+    enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_CYCLES,
+                                                .cycles = {.count = count, .known = true}});
+}
+
 static void send_timestamp(struct unit *unit)
 {
     uint32_t cycles = enc_below(&unit->seed, 4096);
@@ -132,6 +138,8 @@ static void send_timestamp(struct unit *unit)
 
     unit->time += 1 + (enc_random(&unit->seed) >> (44 + enc_below(&unit->seed, 20)));
     enc_etm4_timestamp(&unit->writer, unit->time, counts ? &cycles : NULL);
+    if (counts)
+        expect_cycles(unit, cycles);
     enc_expect(unit->trace,
                (struct sl_element){.kind = SL_ELEMENT_TIMESTAMP, .timestamp = unit->time});
 }
@@ -142,8 +150,7 @@ static void send_cycles(struct unit *unit)
         ENC_ETM4_CYCLE_THRESHOLD + enc_below(&unit->seed, 1 << enc_below(&unit->seed, 10));
 
     enc_etm4_cycles(&unit->writer, count, enc_below(&unit->seed, unit->writer.depth + 1));
-    enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_CYCLES,
-                                                .cycles = {.count = count, .known = true}});
+    expect_cycles(unit, count);
 }
 
 static void send_event(struct unit *unit)

@@ -17,7 +17,7 @@ TEST(an_exception_ends_a_range_and_gives_its_vector)
                     BYTES(SYNC, A64_AT(0x1000), IRQ, TO(0x1004), TO(0x1030), ATOM_E,
                           EXCEPTION_RETURN, TO(0x1004), ATOM_N),
                     "range 1000-1004 1 E\n"
-                    "exception name=IRQ number=14 return_address=0x1004\n"
+                    "exception IRQ number=14 return_address=0x1004\n"
                     "vector address=0x1030\n"
                     "range 1030-1038 2 E\n"
                     "exception-return\n"
@@ -32,9 +32,9 @@ TEST(the_vector_is_given_even_if_the_handler_is_not_traced)
                     BYTES(SYNC, A64_AT(0x1000), IRQ, TO(0x1004), 0x82, IS0(0x9480), 0x32 /* EL2 */,
                           TRACE_ON, A64_AT(0x1004), ATOM_N),
                     "range 1000-1004 1 E\n"
-                    "exception name=IRQ number=14 return_address=0x1004\n"
+                    "exception IRQ number=14 return_address=0x1004\n"
                     "vector address=0x9480\n"
-                    "trace-on reason=enabled\n"
+                    "trace-on enabled\n"
                     "range 1004-1008 1 N\n");
 }
 
@@ -44,8 +44,8 @@ TEST(the_address_after_trace_on_is_no_vector)
 
     expect_elements(&setup,
                     BYTES(SYNC, A64_AT(0x1000), IRQ, TO(0x1000), TRACE_ON, A64_AT(0x1000), ATOM_N),
-                    "exception name=IRQ number=14 return_address=0x1000\n"
-                    "trace-on reason=enabled\n"
+                    "exception IRQ number=14 return_address=0x1000\n"
+                    "trace-on enabled\n"
                     "range 1000-1008 2 N\n");
 }
 
@@ -63,8 +63,8 @@ TEST(no_instructions_are_implied_while_the_address_is_unknown)
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), ATOM_E, TRACE_ON, IRQ, TO(0x1004)),
                     "range 1000-1008 2 E\n"
-                    "trace-on reason=enabled\n"
-                    "exception name=IRQ number=14 return_address=0x1004\n");
+                    "trace-on enabled\n"
+                    "exception IRQ number=14 return_address=0x1004\n");
     expect_elements(&setup, BYTES(SYNC, TO(0x1000), 0xb6, IS0(0x1008)), "");
 }
 
@@ -73,7 +73,7 @@ TEST(a_reset_is_an_exception)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETE);
 
     expect_elements(&setup, BYTES(SYNC, 0x06, 0x01, 0x70, A64_AT(0x1000), ATOM_N),
-                    "exception name=PE Reset number=0\n"
+                    "exception PE Reset number=0\n"
                     "vector address=0x1000\n"
                     "range 1000-1008 2 N\n");
 }
@@ -83,7 +83,7 @@ TEST(the_return_address_may_be_unknown)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETE);
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), IRQ, 0x70, TO(0x1020), ATOM_N),
-                    "exception name=IRQ number=14\n"
+                    "exception IRQ number=14\n"
                     "vector address=0x1020\n"
                     "range 1020-1028 2 N\n");
 }
@@ -95,7 +95,7 @@ TEST(a_return_address_inside_an_instruction_stops_the_range_there)
     expect_elements(&setup,
                     BYTES(SYNC, T32_AT(0x2000), IRQ, TO_T32(0x2004), TO_T32(0x2018), ATOM_E),
                     "range 2000-2006 2 E\n"
-                    "exception name=PendSV number=14 return_address=0x2004\n"
+                    "exception PendSV number=14 return_address=0x2004\n"
                     "vector address=0x2018\n"
                     "range 2018-201c 2 E\n");
 }
@@ -109,7 +109,7 @@ TEST(an_it_block_survives_an_exception)
                     BYTES(SYNC, T32_AT(0x2006), IRQ, TO_T32(0x2008), TO_T32(0x201a), ATOM_E,
                           EXCEPTION_RETURN, TO_T32(0x2008), ATOM_N),
                     "range 2006-2008 1 E T32/2\n"
-                    "exception name=PendSV number=14 return_address=0x2008\n"
+                    "exception PendSV number=14 return_address=0x2008\n"
                     "vector address=0x201a\n"
                     "range 201a-201c 1 E T32/2 indirect return\n"
                     "exception-return\n"
@@ -127,7 +127,7 @@ TEST(back_to_back_exceptions_do_not_use_the_return_stack)
                     "range 2018-201c 2 E\n"
                     "exception-return\n"
                     "timestamp value=9\n"
-                    "exception name=PendSV number=14 return_address=0x2002\n"
+                    "exception PendSV number=14 return_address=0x2002\n"
                     "vector address=0x2018\n"
                     "range 2018-201c 2 E\n");
 }
@@ -141,7 +141,7 @@ TEST(a_tail_chained_exception_has_no_return_address)
                           TO_T32(0x2018), ATOM_E),
                     "range 2018-201c 2 E\n"
                     "exception-return\n"
-                    "exception name=PendSV number=14 tail_chained\n"
+                    "exception PendSV number=14 tail_chained\n"
                     "vector address=0x2018\n"
                     "range 2018-201c 2 E\n");
 }

@@ -9,7 +9,7 @@ TEST(atoms_follow_direct_branches_and_addresses_indirect_ones)
     expect_elements(
         &setup,
         BYTES(SYNC, TRACE_ON, A64_AT(0x1000), 0xdf /* ENEN */, ATOM_E, TO(0x100c), 0xdb /* EE */),
-        "trace-on reason=enabled\n"
+        "trace-on enabled\n"
         "range 1000-1008 2 E A64/4 jump conditional\n"
         "range 1000-1008 2 N A64/4 jump conditional\n"
         "range 1008-100c 1 E A64/4 call\n"
@@ -112,7 +112,7 @@ TEST(an_exception_at_a_branch_target_pops_nothing)
 
     expect_elements(
         &setup, BYTES(SYNC, CALL_AND_RETURN, IRQ_AT_TARGET, TO(0x1000), TO(0x102c), ATOM_E, ATOM_E),
-        CALL_AND_RETURN_TEXT "exception name=IRQ number=14 return_address=0x1000\n"
+        CALL_AND_RETURN_TEXT "exception IRQ number=14 return_address=0x1000\n"
                              "vector address=0x102c\n"
                              "range 102c-1030 1 E\n"
                              "range 100c-1010 1 E\n");
@@ -157,12 +157,12 @@ TEST(transactions_are_marked_and_their_ranges_kept)
                           ATOM_E, 0x0a, ATOM_E,    /* Start */
                           0x06, 0x31, 0x70,        /* Fail */
                           A64_AT(0x101c), ATOM_E),
-                    "transaction state=ongoing\n"
-                    "transaction state=commit\n"
+                    "transaction ongoing\n"
+                    "transaction commit\n"
                     "range 1018-101c 1 E\n"
-                    "transaction state=start\n"
+                    "transaction start\n"
                     "range 101c-1020 1 E\n"
-                    "transaction state=fail\n"
+                    "transaction fail\n"
                     "range 101c-1020 1 E\n");
 }
 
@@ -187,6 +187,7 @@ TEST(an_unknown_cycle_count_is_not_zero)
                           0x01, 0x09, 0x00, 16,        /* not counting, so there is no threshold */
                           0x12),
                     "cycles count=18\n"
+                    "cycles unknown\n"
                     "cycles unknown\n"
                     "timestamp value=5\n"
                     "cycles count=2\n");
@@ -216,9 +217,9 @@ TEST(ids_last_from_one_context_to_the_next)
 
     expect_elements(&setup,
                     BYTES(SYNC, TO(0x1000), 0x81, 0xf1, 7, 42, 0, 0, 0, ATOM_E, 0x81, 0x30, ATOM_E),
-                    "context el=1 security=non-secure state=AArch64 context_id=0x2a vmid=0x7\n"
+                    "context el=1 non-secure AArch64 context_id=0x2a vmid=0x7\n"
                     "range 1000-1008 2 E\n"
-                    "context el=0 security=non-secure state=AArch64 context_id=0x2a vmid=0x7\n"
+                    "context el=0 non-secure AArch64 context_id=0x2a vmid=0x7\n"
                     "range 1000-1008 2 E\n");
 }
 
@@ -229,9 +230,9 @@ TEST(ids_do_not_outlast_a_trace_info)
     expect_elements(
         &setup,
         BYTES(SYNC, TO(0x1000), 0x81, 0xf1, 7, 42, 0, 0, 0, ATOM_E, SYNC, A64_AT(0x1000), ATOM_E),
-        "context el=1 security=non-secure state=AArch64 context_id=0x2a vmid=0x7\n"
+        "context el=1 non-secure AArch64 context_id=0x2a vmid=0x7\n"
         "range 1000-1008 2 E\n"
-        "context el=1 security=non-secure state=AArch64 context_id=0x0 vmid=0x0\n"
+        "context el=1 non-secure AArch64 context_id=0x0 vmid=0x0\n"
         "range 1000-1008 2 E\n");
 }
 
@@ -243,7 +244,7 @@ TEST(trace_on_needs_a_new_address_and_context)
                     BYTES(SYNC, A64_AT(0x1000), ATOM_E, TRACE_ON, ATOM_E, TO(0x1020),
                           0x80 /* the same context */, ATOM_N),
                     "range 1000-1008 2 E\n"
-                    "trace-on reason=enabled\n"
+                    "trace-on enabled\n"
                     "range 1020-1028 2 N\n");
 }
 
@@ -252,7 +253,7 @@ TEST(a_32_bit_address_keeps_the_upper_half_of_the_last)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
 
     expect_elements(&setup, BYTES(SYNC, 0x9d, IS0(0), 5, 0, 0, 0, A64_AT(0x1000), ATOM_E),
-                    "gap reason=no-code offset=29 address=0x500001000\n");
+                    "gap no-code offset=29 address=0x500001000\n");
 }
 
 TEST(a_sync_may_have_extra_zeros)

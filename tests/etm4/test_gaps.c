@@ -13,7 +13,7 @@ TEST(a_reserved_header_loses_trace_up_to_the_next_sync)
         &setup,
         BYTES(SYNC, A64_AT(0x1000), ATOM_E, 0x0b, ATOM_E, 0x08, A64_AT(0x1000), ATOM_E, RESUME),
         "range 1000-1008 2 E\n"
-        "gap reason=reserved-packet offset=21 bytes=[0b]\n" RESUMED);
+        "gap reserved-packet offset=21 bytes=[0b]\n" RESUMED);
 }
 
 TEST(so_does_a_malformed_packet)
@@ -21,7 +21,7 @@ TEST(so_does_a_malformed_packet)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), 0x00, 0x07, ATOM_E, RESUME),
-                    "gap reason=malformed-packet offset=20 bytes=[00 07]\n" RESUMED);
+                    "gap malformed-packet offset=20 bytes=[00 07]\n" RESUMED);
 }
 
 TEST(a_sync_is_found_even_if_a_damaged_packet_runs_into_it)
@@ -29,7 +29,7 @@ TEST(a_sync_is_found_even_if_a_damaged_packet_runs_into_it)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), 0x08, 0x9d, RESUME),
-                    "gap reason=reserved-packet offset=20 bytes=[08]\n" RESUMED);
+                    "gap reserved-packet offset=20 bytes=[08]\n" RESUMED);
 }
 
 TEST(the_trace_may_end_inside_a_packet)
@@ -38,7 +38,7 @@ TEST(the_trace_may_end_inside_a_packet)
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), ATOM_E, 0x9a, 0x01),
                     "range 1000-1008 2 E\n"
-                    "gap reason=cut-packet offset=21 bytes=[9a 01]\n");
+                    "gap cut-packet offset=21 bytes=[9a 01]\n");
 }
 
 TEST(an_exception_needs_its_address)
@@ -46,7 +46,7 @@ TEST(an_exception_needs_its_address)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), IRQ, ATOM_E, RESUME),
-                    "gap reason=bad-sequence offset=22 bytes=[f7]\n" RESUMED);
+                    "gap bad-sequence offset=22 bytes=[f7]\n" RESUMED);
 }
 
 TEST(an_overflow_is_a_gap_and_explains_the_next_trace_on)
@@ -55,8 +55,8 @@ TEST(an_overflow_is_a_gap_and_explains_the_next_trace_on)
 
     expect_elements(&setup,
                     BYTES(SYNC, A64_AT(0x1000), 0x00, 0x05, SYNC, TRACE_ON, A64_AT(0x1020), ATOM_N),
-                    "gap reason=overflow offset=20\n"
-                    "trace-on reason=after-overflow\n" RESUMED);
+                    "gap overflow offset=20\n"
+                    "trace-on after-overflow\n" RESUMED);
 }
 
 TEST(atoms_for_loads_and_stores_are_not_taken_for_branches)
@@ -66,7 +66,7 @@ TEST(atoms_for_loads_and_stores_are_not_taken_for_branches)
     setup.source.regs[SL_REG_TRCIDR0] |= 6;
     setup.source.regs[SL_REG_TRCCONFIGR] |= 6;
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), ATOM_E),
-                    "gap reason=unsupported-trace offset=12\n");
+                    "gap unsupported-trace offset=12\n");
 }
 
 TEST(each_target_without_code_is_reported_once)
@@ -77,8 +77,8 @@ TEST(each_target_without_code_is_reported_once)
                     BYTES(SYNC, A64_AT(0x1028), ATOM_E, TO(0x7000), ATOM_E, ATOM_N, ATOM_E,
                           TO(0x8000), ATOM_E, TO(0x1020), ATOM_N),
                     "range 1028-1030 2 E\n"
-                    "gap reason=no-code offset=26 address=0x7000\n"
-                    "gap reason=no-code offset=34 address=0x8000\n" RESUMED);
+                    "gap no-code offset=26 address=0x7000\n"
+                    "gap no-code offset=34 address=0x8000\n" RESUMED);
 }
 
 TEST(code_that_runs_out_gives_what_there_is)
@@ -87,7 +87,7 @@ TEST(code_that_runs_out_gives_what_there_is)
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1040), ATOM_E),
                     "range 1040-1044 1 E\n"
-                    "gap reason=no-code offset=20 address=0x1044\n");
+                    "gap no-code offset=20 address=0x1044\n");
 }
 
 TEST(code_serves_only_its_memory_space)
@@ -95,7 +95,7 @@ TEST(code_serves_only_its_memory_space)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
 
     expect_elements(&setup, BYTES(SYNC, 0x82, IS0(0x3000), 0x01 /* Secure */, ATOM_E),
-                    "gap reason=no-code offset=20 address=0x3000\n");
+                    "gap no-code offset=20 address=0x3000\n");
 }
 
 TEST(an_unconditional_branch_must_be_taken)
@@ -103,9 +103,9 @@ TEST(an_unconditional_branch_must_be_taken)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1010), ATOM_N, ATOM_E, TO(0x1020), ATOM_N),
-                    "gap reason=direct-not-taken offset=20 address=0x1010\n" RESUMED);
+                    "gap direct-not-taken offset=20 address=0x1010\n" RESUMED);
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x102c), ATOM_N, ATOM_E, TO(0x1020), ATOM_N),
-                    "gap reason=indirect-not-taken offset=20 address=0x102c\n" RESUMED);
+                    "gap indirect-not-taken offset=20 address=0x102c\n" RESUMED);
 }
 
 TEST(an_indirect_branch_needs_a_target)
@@ -114,11 +114,11 @@ TEST(an_indirect_branch_needs_a_target)
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x102c), ATOM_E, ATOM_E, TO(0x1020), ATOM_N),
                     "range 102c-1030 1 E\n"
-                    "gap reason=missing-target offset=21 address=0x102c\n" RESUMED);
+                    "gap missing-target offset=21 address=0x102c\n" RESUMED);
     setup.source.regs[SL_REG_TRCCONFIGR] |= CONFIG_RETURN_STACK;
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x102c), ATOM_E, ATOM_E, TO(0x1020), ATOM_N),
                     "range 102c-1030 1 E\n"
-                    "gap reason=return-stack offset=21 address=0x102c\n" RESUMED);
+                    "gap return-stack offset=21 address=0x102c\n" RESUMED);
 }
 
 TEST(an_address_must_be_where_the_code_leads)
@@ -127,7 +127,7 @@ TEST(an_address_must_be_where_the_code_leads)
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), ATOM_N, TO(0x1020), ATOM_N),
                     "range 1000-1008 2 N\n"
-                    "gap reason=wrong-address offset=21 address=0x1008\n" RESUMED);
+                    "gap wrong-address offset=21 address=0x1008\n" RESUMED);
 }
 
 TEST(zeros_are_not_code)
@@ -135,7 +135,7 @@ TEST(zeros_are_not_code)
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x103c), ATOM_E, TO(0x1020), ATOM_N),
-                    "gap reason=bad-opcode offset=20 address=0x103c\n" RESUMED);
+                    "gap bad-opcode offset=20 address=0x103c\n" RESUMED);
 }
 
 TEST(a_range_may_be_limited)
@@ -144,7 +144,7 @@ TEST(a_range_may_be_limited)
 
     setup.options.range_limit = 2;
     expect_elements(&setup, BYTES(SYNC, T32_AT(0x2000), ATOM_E, A64_AT(0x1020), ATOM_N),
-                    "gap reason=range-limit offset=20 address=0x2000\n" RESUMED);
+                    "gap range-limit offset=20 address=0x2000\n" RESUMED);
 }
 
 int main(void)

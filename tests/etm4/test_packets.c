@@ -6,7 +6,7 @@
     ASYNC_TEXT "12 I_TRACE_INFO : Trace Info.; INFO=0x0 { CC.0 }; Decoder Sync point TINFO\n"
 #define ETE_SYNC_TEXT                                                                              \
     ASYNC_TEXT                                                                                     \
-        "12 I_TRACE_INFO : Trace Info.; INFO=0x0 { CC.0, TSTATE.0 }; Decoder Sync point TINFO\n"
+    "12 I_TRACE_INFO : Trace Info.; INFO=0x0 { CC.0, TSTATE.0 }; Decoder Sync point TINFO\n"
 
 static struct test_setup etm4(void)
 {

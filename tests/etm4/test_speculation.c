@@ -93,7 +93,7 @@ TEST(after_a_discard_an_address_and_context_suffice)
 
     expect_elements(
         &setup, BYTES(SYNC, A64_AT(0x1000), ATOM_E, 0x00, 0x03, A64_AT(0x1020), ATOM_N, COMMIT(1)),
-        "gap reason=discard offset=21\n"
+        "gap discard offset=21\n"
         "range 1020-1028 2 N\n");
 }
 
@@ -103,11 +103,11 @@ TEST(resolving_more_than_there_is_gives_a_gap)
 
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), ATOM_E, COMMIT(2)),
                     "range 1000-1008 2 E\n"
-                    "gap reason=bad-speculation offset=21 bytes=[2d 02]\n");
+                    "gap bad-speculation offset=21 bytes=[2d 02]\n");
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), ATOM_E, CANCEL(2)),
-                    "gap reason=bad-speculation offset=21 bytes=[2e 02]\n");
+                    "gap bad-speculation offset=21 bytes=[2e 02]\n");
     expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), MISPREDICT),
-                    "gap reason=bad-speculation offset=20 bytes=[30]\n");
+                    "gap bad-speculation offset=20 bytes=[30]\n");
 }
 
 int main(void)
