@@ -269,8 +269,10 @@ bool sl_flow_atoms(struct sl_flow *flow, uint32_t atoms, uint64_t offset)
 static bool address_is_checked(const struct sl_flow *flow)
 {
     unsigned checks = flow->options.checks;
-    bool after_n = flow->last_edge && !flow->graph->ranges[flow->last_edge].executed;
+    bool after_n = !flow->graph->ranges[flow->last_edge].executed;
 
+    if (!flow->last_edge)
+        return false; /* no code was followed, so one address only replaces another */
     return (checks & SL_CHECK_WRONG_ADDRESS) ||
            (after_n && (checks & SL_CHECK_WRONG_ADDRESS_AFTER_N));
 }

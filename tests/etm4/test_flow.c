@@ -256,6 +256,17 @@ TEST(a_32_bit_address_keeps_the_upper_half_of_the_last)
                     "gap no-code offset=29 address=0x500001000\n");
 }
 
+TEST(an_address_may_come_before_the_context_that_makes_it_64_bit)
+{
+    struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
+
+    expect_elements(
+        &setup,
+        BYTES(SYNC, A32_AT(0x3000), ATOM_E, 0x9d, IS0(0x1000), 5, 0, 0, 0, 0x81, 0x31, ATOM_E),
+        "range 3000-3008 2 E\n"
+        "gap no-code offset=32 address=0x500001000\n");
+}
+
 TEST(a_sync_may_have_extra_zeros)
 {
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
@@ -288,6 +299,7 @@ int main(void)
         cmocka_unit_test(ids_do_not_outlast_a_trace_info),
         cmocka_unit_test(trace_on_needs_a_new_address_and_context),
         cmocka_unit_test(a_32_bit_address_keeps_the_upper_half_of_the_last),
+        cmocka_unit_test(an_address_may_come_before_the_context_that_makes_it_64_bit),
         cmocka_unit_test(a_sync_may_have_extra_zeros),
     };
     return cmocka_run_group_tests(tests, etm4_map_program, etm4_unmap_program);

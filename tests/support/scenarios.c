@@ -80,7 +80,7 @@ int test_name_failed_scenario(void **state)
     for (unsigned i = 0; i < ENC_FEATURE_COUNT; i++)
         if (sl_bit(options->features, i))
             fprintf(stderr, "%s,", enc_feature_names[i]);
-    fputs(",\n", stderr);
+    fputs(options->features ? "\n" : "''\n", stderr);
     is_checking = false;
     return 0;
 }

@@ -27,6 +27,12 @@ static bool prepare_to_follow(const struct sl_etm4_decoder *decoder, struct sl_f
 static bool act_address(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
                         const struct sl_etm4_entry *entry)
 {
+    if (entry->flags & SL_ENTRY_WIDENS) {
+        if (!sl_flow_knows_address(flow) ||
+            sl_flow_position(flow)->start != sl_etm4_fetch_address(entry->value, false))
+            return true;
+        sl_flow_lose_address(flow);
+    }
     if (decoder->returns_expire)
         sl_flow_clear_returns(flow);
     decoder->returns_expire = false;

@@ -120,6 +120,19 @@ static void add_context(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
     add(decoder, flow, entry);
 }
 
+static void add_lone_context(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                             const struct sl_parsed *parsed)
+{
+    struct sl_etm4_entry address = {.kind = SL_ENTRY_ADDRESS,
+                                    .flags = SL_ENTRY_WIDENS,
+                                    .value = decoder->parser.history.entries[0],
+                                    .offset = parsed->offset};
+
+    add_context(decoder, flow, parsed);
+    if (sl_etm4_packet_of(parsed)->context.is_64bit && address.value >> 32)
+        add(decoder, flow, address);
+}
+
 static void add_target_address(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
                                const struct sl_parsed *parsed)
 {
@@ -226,7 +239,7 @@ static void add_entries(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
     } else if (is_target_address(packet->kind)) {
         add_target_address(decoder, flow, parsed);
     } else if (packet->kind == SL_ETM4_CONTEXT) {
-        add_context(decoder, flow, parsed);
+        add_lone_context(decoder, flow, parsed);
     } else if (packet->kind == SL_ETM4_EXCEPTION) {
         add_exception(decoder, parsed);
     } else if (packet->kind == SL_ETM4_IGNORE) {

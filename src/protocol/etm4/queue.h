@@ -45,7 +45,8 @@ enum sl_etm4_entry_flag {
     SL_ENTRY_HAS_CONTEXT_ID = 8,
     SL_ENTRY_HAS_VMID = 16,
     SL_ENTRY_IS_64BIT = 32,
-    SL_ENTRY_IS1 = 64
+    SL_ENTRY_IS1 = 64,
+    SL_ENTRY_WIDENS = 128 /* the last address again, for the 64-bit context that followed it */
 };
 
 enum { SL_ETM4_QUEUE_ENTRIES = 4 * SL_ETM4_MAX_SPECULATION };
