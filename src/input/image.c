@@ -51,44 +51,51 @@ void sl_image_free(struct sl_image *image)
     free(image);
 }
 
-static enum sl_status add_region(struct sl_code *code, const struct sl_region *region,
+static enum sl_status add_region(struct sl_code *code, struct sl_region region, uint64_t size,
                                  struct sl_error *error)
 {
-    enum sl_status status = sl_code_add(code, region);
-    if (status == SL_ERR_LIMIT)
-        return sl_fail(error, status, "%s: more than %d regions of code in one address space",
-                       region->image->name, SL_MAX_REGIONS);
-    return status ? sl_fail_memory(error) : SL_OK;
+    const char *name = region.image->name;
+    if (!size)
+        return SL_OK;
+    region.last = region.first + size - 1;
+    if (region.last < region.first)
+        return sl_fail(error, SL_ERR_ARGUMENT,
+                       "%s: at 0x%" PRIx64 " it would pass the top of memory", name, region.first);
+
+    switch (sl_code_add(code, &region)) {
+    case SL_OK: return SL_OK;
+    case SL_ERR_ARGUMENT:
+        return sl_fail(error, SL_ERR_ARGUMENT, "%s: no memory space was given", name);
+    case SL_ERR_LIMIT:
+        return sl_fail(error, SL_ERR_LIMIT, "%s: more than %d regions of code in one address space",
+                       name, SL_MAX_REGIONS);
+    default: return sl_fail_memory(error);
+    }
+}
+
+enum sl_status sl_image_place_absent(const struct sl_image *image, uint64_t offset, uint64_t size,
+                                     uint64_t address, unsigned spaces, struct sl_code *code,
+                                     struct sl_error *error)
+{
+    struct sl_region region = {
+        .first = address, .image = image, .file_offset = offset, .spaces = (uint8_t)spaces};
+    return add_region(code, region, size, error);
 }
 
 enum sl_status sl_image_place_part(const struct sl_image *image, uint64_t offset, uint64_t size,
                                    uint64_t address, unsigned spaces, struct sl_code *code,
                                    struct sl_error *error)
 {
-    if (!(spaces & SL_SPACE_ANY))
-        return sl_fail(error, SL_ERR_ARGUMENT, "%s: no memory space was given", image->name);
-    if (size && address + size - 1 < address)
-        return sl_fail(error, SL_ERR_ARGUMENT,
-                       "%s: at 0x%" PRIx64 " it would pass the top of memory", image->name,
-                       address);
-
-    uint64_t present = offset < image->size ? SL_MIN(size, image->size - offset) : 0;
+    struct sl_file part = sl_file_part(
+        (struct sl_file){image->bytes, image->debug_only ? 0 : image->size}, offset, size);
     struct sl_region region = {.first = address,
-                               .last = address + present - 1,
-                               .bytes = present ? image->bytes + offset : NULL,
+                               .bytes = part.data,
                                .image = image,
                                .file_offset = offset,
                                .spaces = (uint8_t)spaces};
-    if (present)
-        SL_TRY(add_region(code, &region, error));
-    if (present == size)
-        return SL_OK;
-
-    region.first += present;
-    region.last = address + size - 1;
-    region.bytes = NULL;
-    region.file_offset += present;
-    return add_region(code, &region, error);
+    SL_TRY(add_region(code, region, part.size, error));
+    return sl_image_place_absent(image, offset + part.size, size - part.size, address + part.size,
+                                 spaces, code, error);
 }
 
 enum sl_status sl_image_place(const struct sl_image *image, uint64_t address, unsigned spaces,
@@ -100,6 +107,38 @@ enum sl_status sl_image_place(const struct sl_image *image, uint64_t address, un
         SL_TRY(sl_image_place_part(image, segment->offset, segment->size,
                                    segment->address + address, spaces, code, error));
     return SL_OK;
+}
+
+/* Where `inner` starts in `outer`, if they agree from there until one of them ends. */
+static bool find_start(struct sl_file outer, struct sl_file inner, uint64_t *offset)
+{
+    enum { SAMPLE = 256 };
+    const uint8_t *start = outer.size >= SAMPLE && inner.size >= SAMPLE
+                               ? memmem(outer.data, outer.size, inner.data, SAMPLE)
+                               : NULL;
+    *offset = start ? (uint64_t)(start - outer.data) : 0;
+    return start &&
+           memcmp(start, inner.data, (size_t)SL_MIN(inner.size, outer.size - *offset)) == 0;
+}
+
+uint64_t sl_image_find_bias(const struct sl_image *image, const struct sl_code *code)
+{
+    SL_EACH (segment, image->segments) {
+        struct sl_file text = sl_file_part((struct sl_file){image->bytes, image->size},
+                                           segment->offset, segment->size);
+        SL_EACH (region, code->regions) {
+            if (!segment->executable || !region->bytes || !region->image ||
+                region->image->state != SL_IMAGE_RAW)
+                continue;
+            struct sl_file dump = {region->bytes, (size_t)(region->last - region->first) + 1};
+            uint64_t offset;
+            if (find_start(text, dump, &offset))
+                return region->first - offset - segment->address;
+            if (find_start(dump, text, &offset))
+                return region->first + offset - segment->address;
+        }
+    }
+    return 0;
 }
 
 char *sl_build_id_text(const struct sl_build_id *id, char text[SL_BUILD_ID_TEXT_SIZE])

@@ -32,6 +32,9 @@ struct sl_image {
     uint32_t index; /* in its capture's images */
     SL_ARRAY(struct sl_segment) segments;
     bool position_independent;
+    bool relocatable; /* an object file, such as a kernel module */
+    bool debug_only;  /* its code was stripped, so it supplies only symbols */
+    bool foreign;     /* built for a processor other than Arm */
 };
 
 /* It is SL_IMAGE_MISSING until it is mapped. Returns NULL if memory runs out. */
@@ -55,9 +58,17 @@ enum sl_status sl_image_place_part(const struct sl_image *image, uint64_t offset
                                    uint64_t address, unsigned spaces, struct sl_code *code,
                                    struct sl_error *error);
 
+/* The same, as a region without code whatever the file holds. */
+enum sl_status sl_image_place_absent(const struct sl_image *image, uint64_t offset, uint64_t size,
+                                     uint64_t address, unsigned spaces, struct sl_code *code,
+                                     struct sl_error *error);
+
 /* Adds a raw dump at `address`, or an ELF file's segments with `address` as the load bias. */
 enum sl_status sl_image_place(const struct sl_image *image, uint64_t address, unsigned spaces,
                               struct sl_code *code, struct sl_error *error);
+
+/* The load bias at which an ELF file's code equals a raw dump in `code`, or 0. */
+uint64_t sl_image_find_bias(const struct sl_image *image, const struct sl_code *code);
 
 enum { SL_BUILD_ID_TEXT_SIZE = 65 };
 

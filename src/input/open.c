@@ -1,6 +1,7 @@
 #include "input/open.h"
 
 #include "input/mtb.h"
+#include "input/perf/perf.h"
 #include "input/raw.h"
 #include "input/snapshot/snapshot.h"
 #include "util/error.h"
@@ -15,13 +16,41 @@ static enum sl_status open_file(struct sl_capture *capture, const char *path,
     SL_TRY(sl_capture_map(capture, path, &file, error));
     if (!file.size)
         return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", path);
+    if (sl_is_perf_data(file))
+        return sl_perf_open(capture, path, file, settings, error);
     return sl_raw_open(capture, file, settings, error);
+}
+
+/* `perf record --kcore` makes a directory too, whose recording is called "data". */
+static enum sl_status open_directory(struct sl_capture *capture, const struct sl_settings *settings,
+                                     struct sl_error *error)
+{
+    char *index = sl_format("%s/snapshot.ini", capture->path);
+    char *data = sl_format("%s/data", capture->path);
+    enum sl_status status;
+
+    if (!index || !data)
+        status = sl_fail_memory(error);
+    else if (sl_is_regular_file(index))
+        status = sl_snapshot_open(capture, settings, error);
+    else if (sl_is_regular_file(data))
+        status = open_file(capture, data, settings, error);
+    else
+        status = sl_fail(error, SL_ERR_IO,
+                         "%s: has no snapshot.ini, so it is not a snapshot directory; for a "
+                         "perf.data or a raw buffer, name the file",
+                         capture->path);
+    free(index);
+    free(data);
+    return status;
 }
 
 static enum sl_status open_any(struct sl_capture *capture, const struct sl_settings *settings,
                                struct sl_error *error)
 {
-    if (sl_is_directory(capture->path) || sl_same_word(sl_base_name(capture->path), "snapshot.ini"))
+    if (sl_is_directory(capture->path))
+        return open_directory(capture, settings, error);
+    if (sl_same_word(sl_base_name(capture->path), "snapshot.ini"))
         return sl_snapshot_open(capture, settings, error);
     return open_file(capture, capture->path, settings, error);
 }

@@ -55,6 +55,8 @@ static enum sl_status map_stated_image(struct sl_stated_image *stated, struct sl
 
     if (!image->size)
         return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", image->name);
+    if (image->foreign)
+        return sl_fail(error, SL_ERR_FORMAT, "%s: is not built for Arm", image->name);
     if (image->state != SL_IMAGE_ELF && !stated->has_address)
         return sl_fail(error, SL_ERR_ARGUMENT,
                        "--image %s: not a whole ELF file, so give its address as FILE@ADDRESS",
@@ -137,8 +139,12 @@ enum sl_status sl_settings_place_dumps(const struct sl_settings *settings, struc
 enum sl_status sl_settings_place_elf_files(const struct sl_settings *settings, struct sl_code *code,
                                            struct sl_error *error)
 {
-    SL_EACH (stated, settings->images)
-        if (stated->image->state == SL_IMAGE_ELF)
-            SL_TRY(sl_image_place(stated->image, stated->address, SL_SPACE_ANY, code, error));
+    SL_EACH (stated, settings->images) {
+        const struct sl_image *image = stated->image;
+        bool floats = !stated->has_address && image->position_independent;
+        if (image->state == SL_IMAGE_ELF)
+            SL_TRY(sl_image_place(image, floats ? sl_image_find_bias(image, code) : stated->address,
+                                  SL_SPACE_ANY, code, error));
+    }
     return SL_OK;
 }

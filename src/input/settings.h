@@ -9,6 +9,7 @@ struct sl_stated_image {
     struct sl_image *image; /* one of the capture's, mapped */
     uint64_t address;
     bool has_address;
+    bool is_matched; /* with a file that a recording names */
 };
 
 struct sl_settings {

@@ -13,6 +13,19 @@ struct sl_file {
     size_t size;
 };
 
+/* As much as there is of `size` bytes from `offset`. */
+static inline struct sl_file sl_file_part(struct sl_file file, uint64_t offset, uint64_t size)
+{
+    if (offset >= file.size)
+        return (struct sl_file){0};
+    return (struct sl_file){file.data + offset, (size_t)SL_MIN(size, file.size - offset)};
+}
+
+static inline struct sl_file sl_file_rest(struct sl_file file, uint64_t offset)
+{
+    return sl_file_part(file, offset, UINT64_MAX);
+}
+
 /* `path` may be "-". A pipe is read to its end first. Returns SL_OK, SL_ERR_IO or SL_ERR_LIMIT. */
 enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_error *error);
 

@@ -27,6 +27,15 @@ uint64_t *sl_map_find(const struct sl_map *map, uint64_t key);
 /* Finds the key, or adds it with value 0; NULL if memory runs out. Adding moves other values. */
 uint64_t *sl_map_at(struct sl_map *map, uint64_t key);
 
+/* Returns false if memory runs out. */
+static inline bool sl_map_put(struct sl_map *map, uint64_t key, uint64_t value)
+{
+    uint64_t *slot = sl_map_at(map, key);
+    if (slot)
+        *slot = value;
+    return slot;
+}
+
 /* Leaves the map empty and usable. */
 void sl_map_release(struct sl_map *map);
 

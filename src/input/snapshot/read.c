@@ -26,6 +26,8 @@ static enum sl_status map_dump(struct loader *loader, const struct sl_snapshot_d
     char *path = sl_ini_path(loader->snapshot->folder, dump->file);
     enum sl_status status = path ? sl_image_map(image, path, &cause) : SL_ERR_MEMORY;
     free(path);
+    if (!status)
+        status = sl_image_read_elf(image, &cause);
 
     if (status == SL_ERR_MEMORY)
         return sl_fail_memory(loader->error);

@@ -1,0 +1,129 @@
+#include "input/perf/history.h"
+
+#include <stdlib.h>
+
+/* How many events happened at or before `time`, among ranks [low, high). */
+static uint32_t rank_at(const struct sl_perf_history *history, uint32_t low, uint32_t high,
+                        uint64_t time)
+{
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (history->times.items[middle] <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A timestamp counts only if it falls within the burst, which also proves an uncertain clock.
+ * Without one, a burst with a good clock has just begun; any other is judged by its end. */
+static uint32_t date(const struct sl_perf_view *view, const struct sl_perf_window *window,
+                     uint64_t timestamp)
+{
+    const struct sl_perf_history *history = view->history;
+    if (!view->has_timestamps || window->first >= history->times.count)
+        return window->last;
+
+    uint64_t time = sl_clock_nanoseconds(&history->clock, timestamp);
+    uint64_t begin = SL_MAX(history->times.items[window->first], history->first_time);
+    uint64_t end = history->times.items[SL_MIN(window->last, history->times.count - 1)];
+    if (timestamp && time >= begin && time <= end)
+        return rank_at(history, window->first, window->last, time) - (window->first < window->last);
+    if (history->clock_is_certain && end && (!timestamp || time < begin))
+        return window->first;
+    return window->last;
+}
+
+size_t sl_perf_epoch_at(const struct sl_perf_process *process, uint32_t rank)
+{
+    size_t low = 1, high = process->epochs.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (process->epochs.items[middle].rank <= rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low - 1;
+}
+
+struct sl_perf_life *sl_perf_latest_life(const struct sl_perf_history *history, int32_t thread)
+{
+    const uint64_t *index = sl_map_find(&history->latest_life, sl_perf_key(thread));
+    return index ? &history->lives.items[*index] : NULL;
+}
+
+const struct sl_perf_process *sl_perf_process_of(const struct sl_perf_history *history,
+                                                 int32_t thread, uint32_t rank)
+{
+    const struct sl_perf_life *life = sl_perf_latest_life(history, thread);
+    while (life && life->rank > rank && life->earlier)
+        life = &history->lives.items[life->earlier - 1];
+    return life ? &history->processes.items[life->process] : NULL;
+}
+
+static int32_t thread_of(const struct sl_perf_view *view, const struct sl_context *context,
+                         const struct sl_perf_window *window)
+{
+    bool in_vmid = view->thread_field == SL_THREAD_IN_VMID;
+    if (!context || view->thread_field == SL_THREAD_UNTRACED ||
+        !(in_vmid ? context->has_vmid : context->has_context_id))
+        return window->thread;
+
+    uint32_t id = in_vmid ? context->vmid : context->context_id;
+    if (view->has_asid && !sl_perf_latest_life(view->history, (int32_t)id) &&
+        sl_perf_latest_life(view->history, (int32_t)(id >> 8)))
+        id >>= 8;
+
+    /* The idle thread never runs user code: such a kernel does not write the register at all. */
+    bool is_unset = !id && context->has_exception_level && !context->exception_level;
+    bool is_stranger =
+        window->only_thread && (!id || !sl_perf_latest_life(view->history, (int32_t)id));
+    return is_unset || is_stranger ? window->thread : (int32_t)id;
+}
+
+struct sl_task sl_perf_choose(const void *user, const struct sl_moment *moment)
+{
+    const struct sl_perf_view *view = user;
+    const struct sl_perf_history *history = view->history;
+    const struct sl_context *context = moment->context;
+    if (moment->fragment >= view->window_count)
+        return (struct sl_task){history->kernel, -1, -1};
+
+    const struct sl_perf_window *window = &view->windows[moment->fragment];
+    int32_t thread = thread_of(view, context, window);
+    const struct sl_perf_life *life = sl_perf_latest_life(history, thread);
+    if (!life)
+        return (struct sl_task){history->kernel, thread ? -1 : 0, thread};
+
+    const struct sl_perf_process *process = &history->processes.items[life->process];
+    const struct sl_code *code = process->epochs.items->code;
+    if (life->earlier || process->epochs.count > 1) {
+        uint32_t rank = date(view, window, moment->timestamp);
+        process = sl_perf_process_of(history, thread, rank);
+        code = process->epochs.items[sl_perf_epoch_at(process, rank)].code;
+    }
+
+    /* With the host's kernel at EL2, EL1 is a guest's. */
+    if (view->thread_field == SL_THREAD_IN_VMID && context && context->has_exception_level &&
+        context->exception_level == 1)
+        code = history->nothing;
+    return (struct sl_task){code, process->id, thread};
+}
+
+void sl_perf_history_free(void *resource)
+{
+    struct sl_perf_history *history = resource;
+    SL_EACH (process, history->processes)
+        free(process->epochs.items);
+    SL_EACH (windows, history->windows)
+        free(windows->of_fragments.items);
+    free(history->processes.items);
+    free(history->lives.items);
+    free(history->times.items);
+    free(history->windows.items);
+    free(history->views.items);
+    sl_map_release(&history->latest_life);
+    free(history);
+}
