@@ -8,8 +8,9 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_SLOTS = 1024,
-    FULL_BLOCKS = 250000, /* with its tables, about 45 MiB */
+    FIRST_BLOCKS = 512,
+    FIRST_SLOTS = 2048,
+    FULL_BLOCKS = 235000, /* with its tables, about 80 MiB */
     FULL_STEPS = 500000,
     FULL_VIEWS = 100000,
     FULL_WINDOW_BYTES = 32 << 20,
@@ -24,17 +25,30 @@ static uint32_t fail(struct sl_graph *graph)
     return SL_BLOCK_LOST;
 }
 
+/* The three arrays that blocks index share one table. */
+#define BLOCK_BYTES                                                                                \
+    (2 * sizeof(struct sl_range) + sizeof(struct sl_block) + sizeof(struct sl_block_counts))
+
 static bool grow_blocks(struct sl_graph *graph)
 {
-    size_t wanted = SL_MAX((size_t)graph->block_capacity * 2, FIRST_SLOTS);
-    size_t unused[3] = {0};
-
-    if (wanted > (size_t)1 << SPAN_KIND_SHIFT ||
-        !sl_array_grow(&graph->ranges, &unused[0], wanted * 2, sizeof *graph->ranges) ||
-        !sl_array_grow(&graph->blocks, &unused[1], wanted, sizeof *graph->blocks) ||
-        !sl_array_grow(&graph->counts, &unused[2], wanted, sizeof *graph->counts))
+    size_t count = graph->block_count;
+    size_t capacity = count ? SL_MAX(count * 2, 2 * SL_HUGE_PAGE / BLOCK_BYTES) : FIRST_BLOCKS;
+    struct sl_range *ranges = capacity >> SPAN_KIND_SHIFT ? NULL : sl_table_new(capacity, BLOCK_BYTES);
+    if (!ranges)
         return false;
-    graph->block_capacity = (uint32_t)wanted;
+
+    struct sl_block *blocks = (struct sl_block *)(ranges + 2 * capacity);
+    struct sl_block_counts *counts = (struct sl_block_counts *)(blocks + capacity);
+    if (count) {
+        memcpy(ranges, graph->ranges, 2 * count * sizeof *ranges);
+        memcpy(blocks, graph->blocks, count * sizeof *blocks);
+        memcpy(counts, graph->counts, count * sizeof *counts);
+    }
+    sl_table_free(graph->ranges, graph->block_capacity, BLOCK_BYTES);
+    graph->ranges = ranges;
+    graph->blocks = blocks;
+    graph->counts = counts;
+    graph->block_capacity = (uint32_t)capacity;
     return true;
 }
 
@@ -78,7 +92,7 @@ static bool resize_index(struct sl_graph *graph, uint32_t slots)
     for (uint32_t i = 0; i < old_slots; i++)
         if (old[i].block)
             *probe(graph, old[i].address, old[i].tag) = old[i];
-    free(old);
+    sl_table_free(old, old_slots, sizeof *old);
     return true;
 }
 
@@ -87,7 +101,7 @@ static struct sl_address_slot *claim_slot(struct sl_graph *graph, uint64_t addre
 {
     uint32_t mask = graph->index_mask;
 
-    if (graph->block_count >= mask / 2 && !resize_index(graph, (mask + 1) * sl_table_growth(mask)))
+    if (graph->block_count >= mask / 2 && !resize_index(graph, sl_table_next_size(mask + 1, sizeof *graph->index)))
         return NULL;
     return probe(graph, address, tag);
 }
@@ -226,10 +240,8 @@ void sl_graph_free(struct sl_graph *graph)
 {
     if (!graph)
         return;
-    free(graph->ranges);
-    free(graph->blocks);
-    free(graph->counts);
-    free(graph->index);
+    sl_table_free(graph->ranges, graph->block_capacity, BLOCK_BYTES);
+    sl_table_free(graph->index, (size_t)graph->index_mask + 1, sizeof *graph->index);
     free(graph->views.items);
     sl_memo_release(&graph->memo);
     sl_windows_release(&graph->windows);

@@ -46,7 +46,7 @@ static bool resize(struct sl_memo *memo, uint32_t slots)
     for (uint32_t i = 0; i < old_slots; i++)
         if (old[i].key)
             *probe(memo, old[i].key) = old[i];
-    free(old);
+    sl_table_free(old, old_slots, sizeof *old);
     return true;
 }
 
@@ -57,7 +57,7 @@ bool sl_memo_init(struct sl_memo *memo)
 
 void sl_memo_release(struct sl_memo *memo)
 {
-    free(memo->steps);
+    sl_table_free(memo->steps, (size_t)memo->mask + 1, sizeof *memo->steps);
     free(memo->pool.items);
 }
 
@@ -77,7 +77,7 @@ struct sl_step *sl_memo_find(struct sl_memo *memo, uint32_t block, uint32_t atom
 struct sl_step *sl_memo_add(struct sl_memo *memo, struct sl_step step, const uint32_t *edges)
 {
     if (memo->count >= memo->mask / 2 &&
-        !resize(memo, (memo->mask + 1) * sl_table_growth(memo->mask)))
+        !resize(memo, sl_table_next_size(memo->mask + 1, sizeof step)))
         return NULL;
     if (!SL_RESERVE(memo->pool, (size_t)step.edge_count + SL_STEP_COPY))
         return NULL;
