@@ -6,12 +6,9 @@
 #include <sched.h>
 #include <sys/stat.h>
 
-static bool is_file(const char *path, const struct stat *file)
+static bool is_same(const char *input, const char *path)
 {
-    struct stat other;
-
-    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
-           other.st_ino == file->st_ino;
+    return input && sl_is_same_file(input, path);
 }
 
 static bool capture_reads(const struct sl_capture *capture, const char *path)
@@ -21,11 +18,11 @@ static bool capture_reads(const struct sl_capture *capture, const char *path)
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
 
-    bool reads = is_file(capture->path, &file);
+    bool reads = is_same(capture->path, path);
     for (size_t i = 0; i < capture->buffers.count; i++)
-        reads = reads || is_file(capture->buffers.items[i].path, &file);
+        reads = reads || is_same(capture->buffers.items[i].path, path);
     for (size_t i = 0; i < capture->images.count; i++)
-        reads = reads || is_file(capture->images.items[i]->path, &file);
+        reads = reads || is_same(capture->images.items[i]->path, path);
     return reads;
 }
 

@@ -3,7 +3,6 @@
 #include "analysis/losses.h"
 #include "message.h"
 #include "output/element.h"
-#include "output/image.h"
 #include "output/number.h"
 
 #include <inttypes.h>
@@ -49,7 +48,8 @@ static void report_source(const struct sl_job *job, size_t index,
 static void report_region(const struct sl_missing_region *region, uint64_t atoms)
 {
     const struct sl_image *image = region->image;
-    char cost[160];
+    char id[SL_BUILD_ID_TEXT_SIZE];
+    char cost[192];
 
     snprintf(cost, sizeof cost, "reached %s time%s, losing %s traced branch%s (%s)",
              sl_grouped(region->visits).text, sl_plural(region->visits),
@@ -57,10 +57,10 @@ static void report_region(const struct sl_missing_region *region, uint64_t atoms
              sl_percent(region->atoms_lost, atoms).text);
     if (image && image->state == SL_IMAGE_WRONG_BUILD)
         cli_note("missing %s (build ID %s; %s is another build): %s", image->name,
-                 sl_build_id_text(&image->build_id).text, image->path, cost);
+                 sl_build_id_text(&image->build_id, id), image->path, cost);
     else if (image && image->build_id.size)
         cli_note("missing %s (build ID %s): %s", image->name,
-                 sl_build_id_text(&image->build_id).text, cost);
+                 sl_build_id_text(&image->build_id, id), cost);
     else if (image)
         cli_note("missing %s (no build ID recorded): %s", image->name, cost);
     else if (region->first == region->last)

@@ -1,16 +1,16 @@
 #include "output.h"
 
 #include "message.h"
+#include "system/outfile.h"
 
 #include <errno.h>
 #include <stdio_ext.h>
 #include <unistd.h>
 
 static struct {
-    FILE *stream;
-    const char *name;
-    int fd;
-    int error; /* errno of the first write that failed */
+    struct sl_outfile file;
+    FILE *stream; /* on the file's descriptor, so that it sees why a write failed */
+    int error;    /* errno of the first write that failed */
     bool is_terminal;
 } output;
 
@@ -19,7 +19,7 @@ static bool write_all(const char *text, size_t size)
     if (output.is_terminal)
         cli_clear_progress();
     while (size > 0 && !output.error) {
-        ssize_t written = write(output.fd, text, size);
+        ssize_t written = write(fileno(output.file.stream), text, size);
         if (written >= 0) {
             text += written;
             size -= (size_t)written;
@@ -39,16 +39,13 @@ static ssize_t write_for_stream(void *cookie, const char *text, size_t size)
 FILE *cli_output(const struct cli *cli)
 {
     static char buffer[1 << 16];
+    struct sl_error error;
 
-    if (output.stream)
+    if (output.file.stream)
         return output.stream;
-    output.name = "standard output";
-    output.fd = STDOUT_FILENO;
-    if (cli->output_path) {
-        cli_fail("-o is not available yet");
+    if (cli_check(sl_outfile_open(&output.file, cli->output_path, &error), &error) != CLI_DONE)
         return NULL;
-    }
-    output.is_terminal = isatty(output.fd);
+    output.is_terminal = isatty(fileno(output.file.stream));
     output.stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_for_stream});
     if (output.stream)
         setvbuf(output.stream, buffer, output.is_terminal ? _IOLBF : _IOFBF, sizeof buffer);
@@ -77,12 +74,20 @@ bool cli_output_has_failed(void)
 
 enum cli_status cli_close_output(enum cli_status status)
 {
+    struct sl_error error;
+
+    if (!output.file.stream)
+        return status;
     if (output.stream)
         fclose(output.stream);
     output.stream = NULL;
     if (output.error == EPIPE)
-        return cli_fail("%s: stopped, because the reader closed the pipe", output.name);
-    if (output.error)
-        return cli_fail("%s: %s", output.name, strerror(output.error));
+        status = cli_fail("%s: stopped, because the reader closed the pipe", output.file.name);
+    else if (output.error)
+        status = cli_fail("%s: %s", output.file.name, strerror(output.error));
+
+    bool keep = status == CLI_DONE || status == CLI_FOUND_FAULT;
+    if (sl_outfile_close(&output.file, keep ? SL_OK : SL_ERR_IO, &error) != SL_OK && keep)
+        return cli_fail("%s", error.message);
     return status;
 }

@@ -15,6 +15,18 @@ SL_INLINE char *sl_put_address(char *out, uint64_t address)
     return sl_put_hex(sl_put(out, "0x"), address, 0);
 }
 
+/* Fills the text from `start` to `end` with spaces up to `width`, which is at most the slack. */
+SL_INLINE char *sl_pad(char *start, char *end, size_t width)
+{
+    memset(end, ' ', SL_TEXT_SLACK);
+    return SL_MAX(end, start + width);
+}
+
+SL_INLINE void sl_text_end_at(sl_text *text, const char *end)
+{
+    text->count = (size_t)(end - text->items);
+}
+
 /* "0b f7 95" */
 char *sl_put_spaced_hex(char *out, const uint8_t *bytes, size_t size);
 

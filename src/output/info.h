@@ -1,0 +1,42 @@
+/* What a capture holds, without decoding it. */
+#ifndef SL_OUTPUT_INFO_H
+#define SL_OUTPUT_INFO_H
+
+#include "input/capture.h"
+#include "output/json.h"
+
+void sl_write_info_text(FILE *out, const struct sl_capture *capture);
+void sl_write_info_json(FILE *out, const struct sl_capture *capture);
+
+/* The members that identify a source or an image in any JSON result. */
+void sl_json_name_source(struct sl_json *json, const struct sl_capture_source *source);
+void sl_json_name_image(struct sl_json *json, const struct sl_image *image);
+
+/* For the two formats. */
+
+struct sl_buffer_facts {
+    uint64_t size;
+    uint64_t losses; /* places where the recorder says that trace was lost */
+};
+
+static inline struct sl_buffer_facts sl_buffer_facts_of(const struct sl_buffer *buffer)
+{
+    struct sl_buffer_facts facts = {0};
+
+    for (size_t i = 0; i < buffer->fragments.count; i++) {
+        facts.size += buffer->fragments.items[i].size;
+        facts.losses += buffer->fragments.items[i].start == SL_FRAGMENT_AFTER_LOSS;
+    }
+    return facts;
+}
+
+static inline const char *sl_image_state_name(enum sl_image_state state)
+{
+    static const char *const names[] = {[SL_IMAGE_RAW] = "dump",
+                                        [SL_IMAGE_ELF] = "elf",
+                                        [SL_IMAGE_MISSING] = "missing",
+                                        [SL_IMAGE_WRONG_BUILD] = "wrong-build"};
+    return names[state];
+}
+
+#endif
