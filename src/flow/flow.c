@@ -169,7 +169,12 @@ void sl_flow_unsynced(struct sl_flow *flow, enum sl_unsync_reason reason, uint64
 
 void sl_flow_cycles(struct sl_flow *flow, struct sl_cycles cycles, uint64_t offset)
 {
-    uint32_t block = cycles.of_next ? flow->block : flow->last_edge / 2;
+    sl_flow_cycles_of(flow, cycles.of_next ? flow->block : flow->last_edge / 2, cycles, offset);
+}
+
+void sl_flow_cycles_of(struct sl_flow *flow, uint32_t block, struct sl_cycles cycles,
+                       uint64_t offset)
+{
     struct sl_element element = {.kind = SL_ELEMENT_CYCLES, .cycles = cycles, .offset = offset};
 
     flow->totals.cycles += cycles.count;

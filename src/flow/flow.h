@@ -147,6 +147,10 @@ void sl_flow_timestamp(struct sl_flow *flow, uint64_t timestamp, uint64_t offset
 /* When counting, the cycles go to the latest range, or with `of_next` to the coming one. */
 void sl_flow_cycles(struct sl_flow *flow, struct sl_cycles cycles, uint64_t offset);
 
+/* The same for cycles that go to a given block, or with SL_BLOCK_LOST to no code at all. */
+void sl_flow_cycles_of(struct sl_flow *flow, uint32_t block, struct sl_cycles cycles,
+                       uint64_t offset);
+
 /* Reports the exception and loses the address; the next one is reported as its vector. */
 void sl_flow_exception(struct sl_flow *flow, const struct sl_exception *exception, uint64_t offset);
 

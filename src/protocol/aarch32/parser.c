@@ -16,7 +16,7 @@ struct span {
 void sl_aarch32_parser_reset(struct sl_aarch32_parser *parser, bool assume_sync)
 {
     parser->history = (struct sl_aarch32_history){
-        .isa = parser->config.is_ptm || parser->config.m_profile ? SL_ISA_T32 : SL_ISA_A32,
+        .isa = parser->config.is_ptm ? SL_ISA_T32 : SL_ISA_A32,
         .alignment = assume_sync ? SL_ALIGNMENT_KNOWN : SL_ALIGNMENT_UNKNOWN};
 }
 

@@ -7,10 +7,10 @@ static void count_cycles(struct sl_flow *flow, uint32_t count, bool of_next, uin
     sl_flow_cycles(flow, (struct sl_cycles){count, true, of_next}, offset);
 }
 
-/* The count of a cycle count packet or an I-sync, in which 0 stands for an overflow. */
+/* The cycles for which trace was off. 0 stands for an overflow. */
 static void count_gap_cycles(struct sl_flow *flow, uint32_t count, bool of_next, uint64_t offset)
 {
-    sl_flow_cycles(flow, (struct sl_cycles){count, count != 0, of_next}, offset);
+    sl_flow_cycles_of(flow, SL_BLOCK_LOST, (struct sl_cycles){count, count != 0, of_next}, offset);
 }
 
 /* False if the instruction at the flow's position cannot be read. */
@@ -98,7 +98,7 @@ static void follow_atoms(struct sl_etm3 *etm3, struct sl_flow *flow,
         drop_atoms(etm3, flow, packet->atoms >> done, packet->has_cycles ? &left : NULL, offset);
     } else if (left.count) {
         count_cycles(flow, left.count, false, offset);
-        etm3->loss_reported = !sl_flow_knows_address(flow);
+        etm3->loss_reported = flow->block == SL_BLOCK_LOST;
     }
 }
 

@@ -3,20 +3,26 @@
 
 #include "isa/isa.h"
 
-static void count_cycles(struct sl_flow *flow, const struct sl_aarch32_packet *packet, bool of_next,
-                         uint64_t offset)
+/* The count belongs to the packet's range if it has one, and otherwise to the range before. */
+static void count_cycles(struct sl_flow *flow, const struct sl_aarch32_packet *packet,
+                         bool has_atom, uint64_t offset)
 {
-    bool known = packet->cycles != SL_PTM_COUNT_OVERFLOWED;
+    if (!packet->has_cycles)
+        return;
 
-    if (packet->has_cycles)
-        sl_flow_cycles(flow, (struct sl_cycles){known ? packet->cycles : 0, known, of_next},
-                       offset);
+    bool known = packet->cycles != SL_PTM_COUNT_OVERFLOWED;
+    struct sl_cycles cycles = {known ? packet->cycles : 0, known,
+                               !has_atom || sl_flow_knows_address(flow)};
+    if (has_atom)
+        sl_flow_cycles(flow, cycles, offset);
+    else
+        sl_flow_cycles_of(flow, flow->last_edge / 2, cycles, offset);
 }
 
 static void follow_atoms(struct sl_aarch32_decoder *ptm, struct sl_flow *flow,
                          const struct sl_aarch32_packet *packet, uint32_t atoms, uint64_t offset)
 {
-    count_cycles(flow, packet, sl_flow_knows_address(flow), offset);
+    count_cycles(flow, packet, true, offset);
     sl_aarch32_check(ptm, flow, sl_flow_atoms(flow, atoms, offset), offset);
 }
 
@@ -34,7 +40,7 @@ static void follow_branch(struct sl_aarch32_decoder *ptm, struct sl_flow *flow,
 {
     if (packet->exception) {
         struct sl_exception exception = sl_aarch32_exception(flow, packet);
-        count_cycles(flow, packet, true, offset);
+        count_cycles(flow, packet, false, offset);
         sl_flow_exception(flow, &exception, offset);
     } else {
         follow_atoms(ptm, flow, packet, SL_ATOM_TO_ADDRESS, offset);
@@ -53,7 +59,7 @@ static void follow_isync(struct sl_aarch32_decoder *ptm, struct sl_flow *flow,
     struct sl_context context;
 
     if (restarts) {
-        count_cycles(flow, packet, true, offset);
+        count_cycles(flow, packet, false, offset);
         sl_aarch32_trace_on(flow, packet, offset);
     }
     sl_flow_clear_returns(flow);
@@ -77,7 +83,7 @@ static void act(struct sl_aarch32_decoder *ptm, struct sl_flow *flow,
                          sl_flow_run_to(flow, packet->address.value + UINT64_C(1), offset), offset);
         break;
     case SL_AARCH32_TIMESTAMP:
-        count_cycles(flow, packet, true, offset);
+        count_cycles(flow, packet, false, offset);
         sl_flow_timestamp(flow, packet->timestamp, offset);
         break;
     case SL_AARCH32_CONTEXT_ID:
