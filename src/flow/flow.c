@@ -12,6 +12,7 @@ void sl_totals_add(struct sl_totals *sum, const struct sl_totals *more)
     sum->cycles += more->cycles;
     sum->atoms_lost += more->atoms_lost;
     sum->syncs += more->syncs;
+    sum->reserved_packets += more->reserved_packets;
     sum->gaps += more->gaps;
     for (size_t i = 0; i < SL_COUNT_OF(sum->gaps_by_reason); i++)
         sum->gaps_by_reason[i] += more->gaps_by_reason[i];

@@ -55,7 +55,7 @@ struct sl_totals {
     uint64_t bytes, unsynced_bytes; /* all of the source's; those skipped for want of a sync */
     uint64_t instructions, ranges, cycles;
     uint64_t atoms_lost; /* traced, but not placed in the code */
-    uint64_t syncs;
+    uint64_t syncs, reserved_packets;
     uint64_t gaps;                                /* not counting those that continue another */
     uint64_t gaps_by_reason[SL_GAP_REASON_COUNT]; /* all of them */
     uint64_t elements[SL_ELEMENT_KIND_COUNT];     /* by kind, ranges aside */

@@ -130,6 +130,7 @@ bool sl_stream_parse(struct sl_stream *stream, struct sl_input *input, struct sl
     if (packet->class == SL_PACKET_UNSYNCED)
         stream->flow.totals.unsynced_bytes += packet->size;
     stream->flow.totals.syncs += packet->class == SL_PACKET_SYNC;
+    stream->flow.totals.reserved_packets += packet->class == SL_PACKET_RESERVED;
     return true;
 }
 
