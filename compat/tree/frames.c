@@ -118,16 +118,11 @@ static void take_port_frame(struct dcd_tree *tree, struct dcd_block *block)
     }
 }
 
-static struct dcd_decoder *decoder_of(const struct dcd_tree *tree, unsigned trace_id)
-{
-    return tree->frames.hidden[trace_id] ? NULL : tree->decoders[trace_id];
-}
-
 static uint64_t *counter_of(struct dcd_tree *tree, unsigned trace_id)
 {
     ocsd_demux_stats_t *stats = &tree->frames.stats;
 
-    if (decoder_of(tree, trace_id))
+    if (dcd_tree_decoder(tree, trace_id))
         return &stats->valid_id_bytes;
     if (trace_id == SL_ID_UNKNOWN)
         return &stats->unknown_id_bytes;
@@ -148,7 +143,7 @@ static void take_run(struct dcd_tree *tree)
 {
     struct dcd_frames *frames = &tree->frames;
     const struct sl_frame_run *run = &frames->runs[frames->next_run++];
-    struct dcd_decoder *decoder = decoder_of(tree, run->trace_id);
+    struct dcd_decoder *decoder = dcd_tree_decoder(tree, run->trace_id);
 
     *counter_of(tree, run->trace_id) += run->size;
     if (prints(frames, OCSD_DFRMTR_UNPACKED_RAW_OUT) && !frames->hidden[run->trace_id])
@@ -179,7 +174,7 @@ static bool take_plain_frames(struct dcd_tree *tree, struct dcd_block *block)
 
     while (count < limit && holds_no_id(start + count * SL_FRAME_SIZE))
         count++;
-    if (!count || decoder_of(tree, frames->trace_id) != tree->current)
+    if (!count || dcd_tree_decoder(tree, frames->trace_id) != tree->current)
         return false;
 
     ocsd_trc_index_t index = block->index + (ocsd_trc_index_t)block->at;
@@ -201,7 +196,7 @@ static void gather(struct dcd_tree *tree, struct dcd_block *block)
     while (held->size <= DCD_HELD_BYTES - SL_FRAME_DATA && held->mark_count < DCD_HELD_MARKS) {
         if (frames->next_run < frames->run_count) {
             const struct dcd_decoder *next =
-                decoder_of(tree, frames->runs[frames->next_run].trace_id);
+                dcd_tree_decoder(tree, frames->runs[frames->next_run].trace_id);
             if (next && next != tree->current)
                 return;
             take_run(tree);

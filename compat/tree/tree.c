@@ -59,7 +59,7 @@ void dcd_tree_sweep(struct dcd_tree *tree, enum dcd_signal signal)
 static bool signal_next(struct dcd_tree *tree)
 {
     while (tree->sweep_at < SL_TRACE_IDS && !tree->current)
-        tree->current = tree->decoders[tree->sweep_at++];
+        tree->current = dcd_tree_decoder(tree, tree->sweep_at++);
     if (tree->current)
         tree->current->ops->signal(tree->current, tree->sweep);
     return tree->current != NULL;
@@ -109,7 +109,7 @@ static void feed(struct dcd_tree *tree, struct dcd_block *block)
 static void signal_all(struct dcd_tree *tree, enum dcd_signal signal)
 {
     for (unsigned id = 0; id < SL_TRACE_IDS; id++)
-        if (tree->decoders[id])
+        if (dcd_tree_decoder(tree, id))
             tree->decoders[id]->ops->signal(tree->decoders[id], signal);
 }
 

@@ -73,6 +73,12 @@ bool dcd_tree_drain(struct dcd_tree *tree);
 /* Sends a signal to each decoder as the tree is drained. */
 void dcd_tree_sweep(struct dcd_tree *tree, enum dcd_signal signal);
 
+/* The one that receives a slot's trace, or NULL. */
+SL_INLINE struct dcd_decoder *dcd_tree_decoder(const struct dcd_tree *tree, unsigned slot)
+{
+    return tree->frames.hidden[slot] ? NULL : tree->decoders[slot];
+}
+
 /* Notes a response, and says whether the call may go on. */
 SL_INLINE bool dcd_tree_respond(struct dcd_tree *tree, ocsd_datapath_resp_t response)
 {
