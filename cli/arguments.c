@@ -69,11 +69,32 @@ static void add_input_options(struct cli_options *options, struct sl_open_option
     add_table(options, table);
 }
 
+static void add_filter_options(struct cli_options *options, struct cli *cli)
+{
+    const struct cli_option table[] = {
+        CLI_LIST("function", "NAME", &cli->filter.functions,
+                 "only this function, or those that match a shell pattern; like the next four, "
+                 "may be repeated"),
+        CLI_LIST("thread", "THREAD", &cli->filter.threads,
+                 "only this thread, by ID or name; by context ID if the capture names no threads"),
+        CLI_LIST("pid", "PID", &cli->filter.processes, "only this process"),
+        CLI_LIST("source", "NAME", &cli->source_names, "only the trace source of this name"),
+        CLI_LIST("cpu", "N", &cli->cpus, "only this CPU's trace source"),
+        CLI_TEXT("time", "START,END", &cli->time_span,
+                 "only between these times as decode shows them, in seconds or else in ticks; "
+                 "either may be left out"),
+        {0}};
+
+    add_table(options, table);
+}
+
 struct cli_options cli_options_of(const struct cli_command *command, struct cli *cli)
 {
     struct cli_options options = {0};
 
     add_table(&options, command->options);
+    if (command->shared & CLI_FILTERS)
+        add_filter_options(&options, cli);
     if (command->formats)
         add(&options,
             (struct cli_option)CLI_CHOICE("format", command->formats, &cli->format,

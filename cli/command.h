@@ -3,6 +3,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
+#include "analysis/filter.h"
 #include "input/open.h"
 #include "option.h"
 
@@ -14,7 +15,7 @@ enum cli_status {
 };
 
 /* The groups of options that mean the same in every command. */
-enum cli_shared { CLI_INPUT = 1, CLI_THREADS = 2, CLI_OUTPUT = 4 };
+enum cli_shared { CLI_INPUT = 1, CLI_THREADS = 2, CLI_OUTPUT = 4, CLI_FILTERS = 8 };
 
 enum cli_operands {
     CLI_CAPTURE,     /* exactly one, which the frame opens and closes */
@@ -35,6 +36,11 @@ struct cli {
     unsigned format;         /* index among the command's formats */
     unsigned threads;        /* 0 for the usable CPUs */
     bool wants_help;
+
+    /* Those of CLI_FILTERS: see filters.h. */
+    struct sl_filter filter;
+    const char *time_span;
+    cli_list source_names, cpus;
 };
 
 struct cli_example {

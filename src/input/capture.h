@@ -44,6 +44,16 @@ struct sl_buffer {
     struct sl_live live; /* if `read` is set, it supplies what follows the fragments */
 };
 
+/* Of its fragments together. */
+static inline uint64_t sl_buffer_size(const struct sl_buffer *buffer)
+{
+    uint64_t size = 0;
+
+    for (size_t i = 0; i < buffer->fragments.count; i++)
+        size += buffer->fragments.items[i].size;
+    return size;
+}
+
 /* A source writes to one buffer, in which its trace ID is unique. An unformatted buffer has one. */
 struct sl_capture_source {
     struct sl_source config;

@@ -14,20 +14,14 @@ void sl_json_name_image(struct sl_json *json, const struct sl_image *image);
 
 /* For the two formats. */
 
-struct sl_buffer_facts {
-    uint64_t size;
-    uint64_t losses; /* places where the recorder says that trace was lost */
-};
-
-static inline struct sl_buffer_facts sl_buffer_facts_of(const struct sl_buffer *buffer)
+/* The places where the recorder says that trace was lost. */
+static inline uint64_t sl_buffer_losses(const struct sl_buffer *buffer)
 {
-    struct sl_buffer_facts facts = {0};
+    uint64_t losses = 0;
 
-    for (size_t i = 0; i < buffer->fragments.count; i++) {
-        facts.size += buffer->fragments.items[i].size;
-        facts.losses += buffer->fragments.items[i].start == SL_FRAGMENT_AFTER_LOSS;
-    }
-    return facts;
+    for (size_t i = 0; i < buffer->fragments.count; i++)
+        losses += buffer->fragments.items[i].start == SL_FRAGMENT_AFTER_LOSS;
+    return losses;
 }
 
 static inline const char *sl_image_state_name(enum sl_image_state state)

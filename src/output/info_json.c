@@ -24,14 +24,13 @@ void sl_json_name_image(struct sl_json *json, const struct sl_image *image)
 static void write_buffer(struct sl_json *json, const struct sl_capture *capture, size_t index)
 {
     const struct sl_buffer *buffer = &capture->buffers.items[index];
-    struct sl_buffer_facts facts = sl_buffer_facts_of(buffer);
 
     sl_json_text(json, "name", buffer->name);
     sl_json_text(json, "path", buffer->path);
     sl_json_text(json, "framing", sl_framing_name(buffer->framing));
-    sl_json_number(json, "bytes", facts.size);
+    sl_json_number(json, "bytes", sl_buffer_size(buffer));
     sl_json_number(json, "fragments", buffer->fragments.count);
-    sl_json_number(json, "losses", facts.losses);
+    sl_json_number(json, "losses", sl_buffer_losses(buffer));
     sl_json_flag(json, "live", buffer->live.read != NULL);
 }
 

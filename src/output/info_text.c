@@ -50,16 +50,15 @@ static void write_source(FILE *out, const struct sl_capture_source *source)
 static void write_buffer(FILE *out, const struct sl_capture *capture, size_t index)
 {
     const struct sl_buffer *buffer = &capture->buffers.items[index];
-    struct sl_buffer_facts facts = sl_buffer_facts_of(buffer);
+    uint64_t losses = sl_buffer_losses(buffer);
 
     write_name(out, "\nBuffer ", buffer->name);
     fprintf(out, ": %s%s, %s framing", buffer->live.read ? "live after " : "",
-            sl_byte_size(facts.size).text, sl_framing_name(buffer->framing));
+            sl_byte_size(sl_buffer_size(buffer)).text, sl_framing_name(buffer->framing));
     if (buffer->fragments.count > 1)
         fprintf(out, ", %s fragments", sl_grouped(buffer->fragments.count).text);
-    if (facts.losses)
-        fprintf(out, ", trace lost in %s place%s", sl_grouped(facts.losses).text,
-                sl_plural(facts.losses));
+    if (losses)
+        fprintf(out, ", trace lost in %s place%s", sl_grouped(losses).text, sl_plural(losses));
     write_name(out, ", in ", buffer->path);
     fputc('\n', out);
     for (size_t i = 0; i < capture->sources.count; i++) {

@@ -21,6 +21,11 @@ struct sl_job {
     void *progress_user;
 };
 
+static inline bool sl_job_selects(const struct sl_job *job, size_t source)
+{
+    return !job->selection.sources || job->selection.sources[source];
+}
+
 /* Reports progress, if the job asks for it. */
 void sl_job_progress(const struct sl_job *job, const struct sl_reader *reader);
 

@@ -52,19 +52,10 @@ static bool is_selected(const struct sl_reader *reader, size_t source, size_t bu
            (!selected || selected[source]);
 }
 
-static uint64_t size_of(const struct sl_buffer *buffer)
-{
-    uint64_t size = 0;
-
-    for (size_t i = 0; i < buffer->fragments.count; i++)
-        size += buffer->fragments.items[i].size;
-    return size;
-}
-
 /* A tail starts a whole number of frames into its burst of trace. */
 static uint64_t bytes_before_tail(const struct sl_buffer *buffer, uint64_t tail_bytes)
 {
-    uint64_t size = size_of(buffer), passed = 0, burst = 0;
+    uint64_t size = sl_buffer_size(buffer), passed = 0, burst = 0;
     uint64_t skip = tail_bytes && tail_bytes < size ? size - tail_bytes : 0;
 
     for (size_t i = 0; i < buffer->fragments.count && passed <= skip; i++) {
@@ -91,7 +82,8 @@ struct sl_reader *sl_reader_new(const struct sl_capture *capture, struct sl_sele
         for (size_t source = 0; source < capture->sources.count; source++)
             wanted |= is_selected(reader, source, i);
         if (wanted)
-            reader->total += size_of(buffer) - bytes_before_tail(buffer, selection.tail_bytes);
+            reader->total +=
+                sl_buffer_size(buffer) - bytes_before_tail(buffer, selection.tail_bytes);
     }
     return reader;
 }

@@ -25,7 +25,7 @@ enum sl_status sl_worker_init(struct sl_worker *worker, const struct sl_job *job
         /* ITM sync packets are optional, and often turned off. */
         setup.options.assume_sync |=
             source->assume_sync || source->config.protocol == SL_PROTOCOL_ITM;
-        if (!job->selection.sources || job->selection.sources[i])
+        if (sl_job_selects(job, i))
             SL_TRY(sl_stream_new(&setup, &worker->streams[i]));
     }
     return SL_OK;

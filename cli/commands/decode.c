@@ -1,0 +1,153 @@
+#include "filters.h"
+#include "job.h"
+#include "message.h"
+#include "output.h"
+#include "output/listing/listing.h"
+#include "util/map.h"
+
+#include <stdlib.h>
+
+enum { ORDER_TIME, ORDER_CAPTURE, ORDER_DEFAULT };
+
+#define VIEW_NAMES "ranges|branches|instructions|lines"
+static const struct sl_listing_view *const views[] = {&sl_ranges_view, &sl_branches_view,
+                                                      &sl_instructions_view, &sl_lines_view};
+
+static struct {
+    unsigned view;
+    unsigned order;
+    uint64_t last;
+} settings = {.order = ORDER_DEFAULT};
+
+static const struct cli_option options[] = {
+    CLI_CHOICE("view", VIEW_NAMES, &settings.view,
+               "a row for each run of instructions (the default), taken branch, instruction with "
+               "its disassembly, or source line"),
+    CLI_COUNT("last", "N", &settings.last,
+              "only the last N rows of each source; decodes only the end of the trace"),
+    CLI_CHOICE("order", "time|capture", &settings.order,
+               "merge the sources by their timestamps (the default where they have them), or "
+               "list trace as it lies in the capture"),
+    {0}};
+
+/* What the listing tells as it goes. */
+struct notes {
+    struct sl_map images_without_lines;
+    size_t lines_written; /* stops counting once there are some */
+};
+
+static bool write_and_count(void *user, const char *text, size_t size)
+{
+    struct notes *notes = user;
+
+    for (size_t i = 0; i < size && notes->lines_written < 2; i++)
+        notes->lines_written += text[i] == '\n';
+    return cli_write(NULL, text, size);
+}
+
+static void warn_of_missing_lines(void *user, const struct sl_image *image, const char *why)
+{
+    uint64_t *warned = sl_map_at(&((struct notes *)user)->images_without_lines, image->index);
+
+    if (warned && !(*warned)++)
+        cli_warn("%s has no source lines: %s", image->name, why);
+}
+
+static enum cli_status choose_order(const struct cli *cli, const struct sl_job *job,
+                                    struct sl_listing *listing)
+{
+    bool is_live = sl_job_is_live(job);
+
+    if (is_live && (settings.last || settings.order == ORDER_TIME))
+        return cli_bad_usage(cli, "%s reads the trace more than once; save the stream to a file",
+                             settings.last ? "--last" : "--order time");
+    listing->by_time = settings.order == ORDER_TIME ||
+                       (settings.order == ORDER_DEFAULT && !is_live && sl_sources_have_times(job));
+    return CLI_DONE;
+}
+
+static enum sl_status load_tools(const struct cli *cli, struct sl_listing *listing)
+{
+    struct sl_error error;
+
+    listing->symbols =
+        sl_symbols_new((struct sl_debug_paths){cli->open.symfs, cli->open.buildid_dir});
+    if (!listing->symbols)
+        return SL_ERR_MEMORY;
+    if (listing->view != &sl_instructions_view)
+        return SL_OK;
+
+    enum sl_status status = sl_disassembler_new(&listing->disassembler, &error);
+    if (status == SL_ERR_IO)
+        cli_warn("listing opcodes without disassembly: %s", error.message);
+    return status == SL_ERR_IO ? SL_OK : status;
+}
+
+static enum cli_status list(const struct cli *cli, const struct sl_job *job,
+                            struct sl_listing *listing)
+{
+    struct sl_result result = {0};
+    enum sl_status status = load_tools(cli, listing);
+
+    if (status == SL_OK)
+        status = sl_list(job, listing, &result);
+
+    enum cli_status outcome = cli_finish_job(job, status, &result);
+    sl_result_release(&result);
+    sl_disassembler_free(listing->disassembler);
+    sl_symbols_free(listing->symbols);
+    return outcome;
+}
+
+static enum cli_status run(struct cli *cli)
+{
+    struct sl_job job = cli_job(cli, cli->capture);
+    struct notes notes = {0};
+    struct sl_listing listing = {.view = views[settings.view],
+                                 .format = (enum sl_listing_format)cli->format,
+                                 .last = settings.last,
+                                 .sink = {write_and_count, &notes},
+                                 .lacks_lines = warn_of_missing_lines,
+                                 .user = &notes};
+    bool *sources;
+    enum cli_status status = cli_select_sources(cli, cli->capture, &sources);
+
+    job.selection = (struct sl_selection){sources, settings.last ? SL_SHORTEST_TAIL : 0};
+    if (status == CLI_DONE)
+        status = cli_filter_for(cli, cli->capture, &listing.filter);
+    if (status == CLI_DONE)
+        status = choose_order(cli, &job, &listing);
+    if (status == CLI_DONE)
+        status = cli_output(cli) ? list(cli, &job, &listing) : CLI_FAILED;
+    if (status == CLI_DONE && notes.lines_written <= (listing.format == SL_LIST_CSV))
+        cli_warn("nothing in the trace belongs in this listing; check the filters and the view");
+    sl_map_release(&notes.images_without_lines);
+    free(sources);
+    return status;
+}
+
+static const struct cli_example examples[] = {
+    {"Everything that ran, with functions, threads and times",
+     "sightline decode perf.data --symfs rootfs/"},
+    {"The last 100 instructions of each core before a crash",
+     "sightline decode cstrace.bin --image vmlinux --view instructions --last 100"},
+    {"The branches into, within and out of one function, in one thread",
+     "sightline decode perf.data --view branches --function 'parse_*' --thread 1234"},
+    {"One millisecond, as source lines",
+     "sightline decode perf.data --view lines --time 5021.100,5021.101"},
+    {"Every range, for a script", "sightline decode snapshot/ --format csv -o ranges.csv"},
+    {0}};
+
+const struct cli_command cli_decode_command = {
+    .name = "decode",
+    .summary = "list what was executed",
+    .description = "Lists what the processor executed. Each line starts with the trace ID, and "
+                   "with the thread and the latest timestamp where the trace has them. "
+                   "Exceptions, changes of context and gaps have lines of their own, except in "
+                   "CSV.",
+    .shared = CLI_INPUT | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
+    .formats = "text|csv|jsonl", /* in the order of enum sl_listing_format */
+    .options = options,
+    .examples = examples,
+    .run = run,
+};

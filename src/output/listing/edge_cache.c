@@ -1,0 +1,31 @@
+#include "output/listing/edge_cache.h"
+
+#include <stdlib.h>
+
+bool sl_edge_cache_prepare(struct sl_edge_cache *cache, const struct sl_graph *graph, size_t limit)
+{
+    if (cache->graph != graph || cache->generation != graph->generation ||
+        cache->pool.count > limit) {
+        cache->entries.count = cache->pool.count = cache->longest = 0;
+        if (!sl_text_room(&cache->pool, 1))
+            return false;
+        cache->pool.count = 1; /* so that no text lies at offset 0 */
+        cache->graph = graph;
+        cache->generation = graph->generation;
+    }
+
+    size_t added = 2 * (size_t)graph->block_count - cache->entries.count;
+    if (added == 0)
+        return true;
+    if (!SL_RESERVE(cache->entries, added))
+        return false;
+    memset(cache->entries.items + cache->entries.count, 0, added * sizeof *cache->entries.items);
+    cache->entries.count += added;
+    return true;
+}
+
+void sl_edge_cache_release(struct sl_edge_cache *cache)
+{
+    free(cache->entries.items);
+    free(cache->pool.items);
+}

@@ -1,0 +1,184 @@
+#include "output/listing/lister.h"
+
+#include "output/element.h"
+#include "protocol/features.h"
+
+#include <stdlib.h>
+
+bool sl_lister_init(struct sl_lister *lister, const struct sl_listing *listing,
+                    const struct sl_capture *capture)
+{
+    size_t state_size = listing->view->state_size;
+    bool names_sources = sl_trace_ids_repeat(capture);
+
+    *lister = (struct sl_lister){.listing = listing, .capture = capture};
+    lister->tracks = calloc(capture->sources.count + 1, sizeof *lister->tracks);
+    for (uint32_t i = 0; lister->tracks && i < capture->sources.count; i++) {
+        sl_track_init(&lister->tracks[i], listing, capture, i, names_sources);
+        if (state_size && !(lister->tracks[i].state = calloc(1, state_size)))
+            return false;
+    }
+    return lister->tracks != NULL;
+}
+
+void sl_lister_release(struct sl_lister *lister)
+{
+    for (size_t i = 0; lister->tracks && i < lister->capture->sources.count; i++) {
+        free(lister->tracks[i].state);
+        free(lister->tracks[i].held.items);
+    }
+    free(lister->tracks);
+}
+
+void sl_lister_begin(struct sl_lister *lister, struct sl_cursor *cursor,
+                     const struct sl_batch *batch)
+{
+    struct sl_track *track = &lister->tracks[batch->source];
+
+    cursor->batch = *batch;
+    cursor->edge_at = cursor->event_at = 0;
+    sl_track_set_context(track, &batch->trail->context);
+    /* Software trace has its timestamps inside its elements, where the trail does not see them. */
+    if (!sl_source_is_software(&lister->capture->sources.items[batch->source].config))
+        sl_track_set_time(track, batch->trail->timestamp);
+}
+
+bool sl_describe_edge(struct sl_lister *lister, uint32_t edge)
+{
+    struct sl_edge_cache *cache = lister->cache;
+    size_t start = cache->pool.count;
+
+    if (!lister->listing->view->describe(lister, edge) || cache->pool.count > UINT32_MAX) {
+        lister->out_of_memory = true;
+        return false;
+    }
+    cache->entries.items[edge] =
+        (struct sl_edge_entry){(uint32_t)start, (uint32_t)(cache->pool.count - start)};
+    cache->longest = SL_MAX(cache->longest, cache->pool.count - start);
+    return true;
+}
+
+static void skip_rows(sl_text *out, size_t start, uint64_t *skip)
+{
+    char *first = out->items + start, *kept = first, *end = out->items + out->count;
+
+    for (; *skip > 0 && kept < end; --*skip)
+        kept = (char *)memchr(kept, '\n', (size_t)(end - kept)) + 1;
+    memmove(first, kept, (size_t)(end - kept));
+    out->count -= (size_t)(kept - first);
+}
+
+/* The first columns are fixed, so the source's number goes last. Rows grow from the end down. */
+static bool add_source_column(sl_text *out, size_t start, uint32_t source)
+{
+    char column[2 * SL_TEXT_SLACK];
+    size_t size = (size_t)(sl_put_decimal(sl_put(column, ","), source) - column);
+    size_t shift = 0;
+
+    for (size_t i = start; i < out->count; i++)
+        shift += out->items[i] == '\n' ? size : 0;
+    if (!SL_RESERVE(*out, shift))
+        return false;
+    out->count += shift;
+    for (size_t i = out->count - shift; shift > 0;) {
+        char character = out->items[--i];
+        out->items[i + shift] = character;
+        if (character == '\n') {
+            shift -= size;
+            memcpy(out->items + i + shift, column, size);
+        }
+    }
+    return true;
+}
+
+/* Applies the filters and `last` to the rows from `start` on. */
+static void settle_rows(struct sl_lister *lister, size_t start)
+{
+    struct sl_track *track = lister->track;
+
+    if (lister->out->count == start || !sl_track_is_selected(track)) {
+        lister->out->count = start;
+        return;
+    }
+    if (track->skip)
+        skip_rows(lister->out, start, &track->skip);
+    if (track->names_source && lister->listing->format == SL_LIST_CSV)
+        lister->out_of_memory |= !add_source_column(lister->out, start, track->source);
+}
+
+static void list_ranges(struct sl_lister *lister, struct sl_cursor *cursor)
+{
+    const struct sl_listing_view *view = lister->listing->view;
+    const struct sl_trail *trail = cursor->batch.trail;
+    size_t start = lister->out->count;
+    size_t end = cursor->event_at < trail->events.count
+                     ? trail->events.items[cursor->event_at].after
+                     : trail->edges.count;
+
+    if (!view->ranges || (!view->state_size && !sl_track_is_selected(lister->track))) {
+        cursor->edge_at = end;
+        return;
+    }
+    cursor->edge_at +=
+        view->ranges(lister, trail->edges.items + cursor->edge_at, end - cursor->edge_at);
+    settle_rows(lister, start);
+}
+
+static bool is_shown(const struct sl_lister *lister, const struct sl_element *element)
+{
+    /* Code that stays out of reach would otherwise give a line for every address in the trace. */
+    bool extends_gap = element->kind == SL_ELEMENT_GAP && element->gap.continues;
+
+    return (sl_shown_kinds(lister->listing) & SL_KIND_BIT(element->kind)) &&
+           sl_track_is_selected(lister->track) && !extends_gap;
+}
+
+static void show_element(struct sl_lister *lister, const struct sl_element *element)
+{
+    struct sl_track *track = lister->track;
+
+    /* Software trace has no ranges, so its elements count as its rows. */
+    if (track->skip) {
+        track->skip -= element->kind == SL_ELEMENT_STM || element->kind == SL_ELEMENT_ITM;
+        return;
+    }
+
+    char *out = sl_begin_row(lister, SL_MAX_ELEMENT_TEXT);
+    if (out && lister->listing->format == SL_LIST_JSONL)
+        sl_text_end_at(lister->out, sl_put(sl_put_element_json(out, element), "}\n"));
+    else if (out)
+        sl_text_end_at(lister->out, sl_put(sl_put_element_text(out, element), "\n"));
+}
+
+static void list_element(struct sl_lister *lister, const struct sl_element *element)
+{
+    struct sl_track *track = lister->track;
+    size_t start = lister->out->count;
+
+    if (lister->listing->view->element) {
+        lister->listing->view->element(lister, element);
+        settle_rows(lister, start);
+    }
+    if (element->kind == SL_ELEMENT_CONTEXT)
+        sl_track_set_context(track, &element->context);
+    sl_track_set_time(track, sl_element_time(element, track->time));
+    if (is_shown(lister, element))
+        show_element(lister, element);
+}
+
+bool sl_lister_step(struct sl_lister *lister, struct sl_cursor *cursor)
+{
+    const struct sl_element *element = sl_cursor_element(cursor);
+
+    lister->track = &lister->tracks[cursor->batch.source];
+    lister->cache = &cursor->cache;
+    if (element) {
+        list_element(lister, element);
+        cursor->event_at++;
+    } else if (sl_edge_cache_prepare(&cursor->cache, cursor->batch.graph, cursor->cache_limit)) {
+        list_ranges(lister, cursor);
+    } else {
+        lister->out_of_memory = true;
+    }
+    return !lister->out_of_memory;
+}

@@ -1,0 +1,158 @@
+#include "output/listing/merge.h"
+
+#include "output/listing/lane.h"
+#include "output/listing/tail.h"
+#include "util/error.h"
+
+#include <stdlib.h>
+
+struct merge;
+
+struct entrant {
+    struct sl_lane lane;
+    struct merge *merge;
+    uint64_t done, total; /* as its walk last reported them */
+};
+
+struct merge {
+    const struct sl_job *job;
+    struct sl_lister lister;
+    sl_text text;
+    struct sl_result *result;
+    struct entrant *entrants;
+    size_t count;
+    uint64_t done, total;
+};
+
+static void add_progress(void *user, uint64_t done, uint64_t total)
+{
+    struct entrant *entrant = user;
+    struct merge *merge = entrant->merge;
+
+    merge->done += done - entrant->done;
+    merge->total += total - entrant->total;
+    entrant->done = done;
+    entrant->total = total;
+    if (merge->job->progress)
+        merge->job->progress(merge->job->progress_user, merge->done, merge->total);
+}
+
+static enum sl_status open_lane(struct merge *merge, uint32_t source, size_t lane_count)
+{
+    const struct sl_listing *listing = merge->lister.listing;
+    struct entrant *entrant = &merge->entrants[merge->count++];
+    struct sl_job job = *merge->job;
+
+    if (listing->last) {
+        struct sl_listed_tail tail;
+        SL_TRY(sl_find_tail(&job, listing, source, &tail));
+        job.selection.tail_bytes = tail.bytes;
+        merge->lister.tracks[source].skip = tail.extra_rows;
+    }
+    entrant->merge = merge;
+    job.progress = add_progress;
+    job.progress_user = entrant;
+    return sl_lane_open(&entrant->lane, &job, source, lane_count);
+}
+
+/* Adds the lane's totals and losses to the result, and closes it. */
+static enum sl_status retire(struct merge *merge, struct sl_lane *lane)
+{
+    struct sl_result own = {0};
+    enum sl_status status = sl_walk_take_result(lane->walk, &own);
+
+    for (size_t i = 0; status == SL_OK && i < merge->job->capture->sources.count; i++)
+        sl_result_add_source(&merge->result->sources[i], &own.sources[i]);
+    if (status == SL_OK && !sl_result_absorb(merge->result, &own))
+        status = SL_ERR_MEMORY;
+    sl_result_release(&own);
+    sl_lane_close(lane);
+    return status;
+}
+
+static enum sl_status fill(struct merge *merge, struct sl_lane *lane)
+{
+    enum sl_status status;
+
+    while ((status = sl_lane_fill(lane, &merge->lister)) == SL_NEED_INPUT)
+        SL_TRY(sl_sink_drain(merge->lister.listing->sink, &merge->text));
+    return status == SL_END ? retire(merge, lane) : status;
+}
+
+/* Lists from a filled lane until it ends or its time passes `until`. */
+static enum sl_status advance(struct merge *merge, struct sl_lane *lane, uint64_t until)
+{
+    while (lane->walk && lane->next_time <= until) {
+        if (!sl_lister_step(&merge->lister, &lane->cursor))
+            return SL_ERR_MEMORY;
+        if (merge->text.count >= SL_SINK_PIECE)
+            SL_TRY(sl_sink_drain(merge->lister.listing->sink, &merge->text));
+        SL_TRY(fill(merge, lane));
+    }
+    return SL_OK;
+}
+
+static struct sl_lane *earliest_lane(struct merge *merge)
+{
+    struct sl_lane *earliest = NULL;
+
+    for (size_t i = 0; i < merge->count; i++) {
+        struct sl_lane *lane = &merge->entrants[i].lane;
+        if (lane->walk && (!earliest || lane->next_time < earliest->next_time))
+            earliest = lane;
+    }
+    return earliest;
+}
+
+/* Without merging, the lane is listed whole before the next is opened. */
+static enum sl_status start_lane(struct merge *merge, uint32_t source, size_t lane_count)
+{
+    struct sl_lane *lane = &merge->entrants[merge->count].lane;
+    bool merges = merge->lister.listing->by_time;
+
+    SL_TRY(open_lane(merge, source, merges ? lane_count : 1));
+    SL_TRY(fill(merge, lane));
+    return merges ? SL_OK : advance(merge, lane, UINT64_MAX);
+}
+
+static enum sl_status list(struct merge *merge)
+{
+    const struct sl_listing *listing = merge->lister.listing;
+    const struct sl_job *job = merge->job;
+    size_t lane_count = 0;
+
+    if (!listing->by_time && !listing->last)
+        return start_lane(merge, SL_ALL_SOURCES, 1);
+    for (uint32_t i = 0; i < job->capture->sources.count; i++)
+        lane_count += sl_job_selects(job, i);
+    for (uint32_t i = 0; i < job->capture->sources.count; i++) {
+        if (sl_job_selects(job, i))
+            SL_TRY(start_lane(merge, i, lane_count));
+    }
+    for (struct sl_lane *lane; (lane = earliest_lane(merge));)
+        SL_TRY(advance(merge, lane, lane->next_time));
+    return SL_OK;
+}
+
+enum sl_status sl_list_in_lanes(const struct sl_job *job, const struct sl_listing *listing,
+                                struct sl_result *result)
+{
+    size_t source_count = job->capture->sources.count;
+    struct merge merge = {.job = job, .result = result};
+    enum sl_status status = SL_ERR_MEMORY;
+
+    merge.entrants = calloc(source_count + 1, sizeof *merge.entrants);
+    if (merge.entrants && sl_result_init(result, source_count) &&
+        sl_lister_init(&merge.lister, listing, job->capture)) {
+        merge.lister.out = &merge.text;
+        status = list(&merge);
+    }
+    if (status == SL_OK)
+        status = sl_sink_drain(listing->sink, &merge.text);
+    for (size_t i = 0; i < merge.count; i++)
+        sl_lane_close(&merge.entrants[i].lane);
+    sl_lister_release(&merge.lister);
+    free(merge.entrants);
+    free(merge.text.items);
+    return status;
+}
