@@ -7,3 +7,11 @@ foreach(file ${programs})
   target_link_libraries(bench_${name}
     PRIVATE sightline_internal $<TARGET_NAME_IF_EXISTS:sightline_encoder>)
 endforeach()
+
+# The programs in peer/ drive OpenCSD's library, so they are built only where it is installed.
+find_library(OPENCSD_C_API opencsd_c_api)
+if(OPENCSD_C_API)
+  add_executable(bench_count_etm3 peer/count_etm3.c)
+  set_target_properties(bench_count_etm3 PROPERTIES OUTPUT_NAME count_etm3)
+  target_link_libraries(bench_count_etm3 PRIVATE sightline_internal ${OPENCSD_C_API})
+endif()
