@@ -64,6 +64,13 @@ static void add_input_options(struct cli_options *options, struct sl_open_option
         CLI_TEXT("core", "NAME", &open->core, "the traced core, such as Cortex-M7"),
         CLI_LIST("reg", "NAME=VALUE", &open->regs,
                  "a trace unit register, such as TRCCONFIGR=0xc1; may be repeated"),
+        CLI_TEXT("wire", "uart|manchester|parallel|oflow", &open->wire,
+                 "how a .sr file's pins carry trace, or that a stream is orbuculum's OFLOW"),
+        CLI_TEXT("pins", "PIN[,PIN...]", &open->pins,
+                 "a .sr file's SWO pin, or its TRACEDATA pins from 0 up"),
+        CLI_TEXT("clock-pin", "PIN", &open->clock_pin, "a .sr file's TRACECLK pin"),
+        CLI_TEXT("baud", "RATE", &open->baud,
+                 "the bit rate of a serial device or an SWO pin, such as 2M"),
         {0}};
 
     add_table(options, table);

@@ -15,7 +15,14 @@ enum cli_status {
 };
 
 /* The groups of options that mean the same in every command. */
-enum cli_shared { CLI_INPUT = 1, CLI_THREADS = 2, CLI_OUTPUT = 4, CLI_FILTERS = 8 };
+enum cli_shared {
+    CLI_INPUT = 1,
+    CLI_THREADS = 2,
+    CLI_OUTPUT = 4,
+    CLI_FILTERS = 8,
+    CLI_LIVE =
+        16 /* no option: the command reads its capture once, so a stream need not end first */
+};
 
 enum cli_operands {
     CLI_CAPTURE,     /* exactly one, which the frame opens and closes */

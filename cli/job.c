@@ -1,7 +1,9 @@
 #include "job.h"
 
+#include "input/live/endpoint.h"
 #include "losses.h"
 #include "message.h"
+#include "signals.h"
 
 #include <sched.h>
 #include <sys/stat.h>
@@ -26,10 +28,22 @@ static bool capture_reads(const struct sl_capture *capture, const char *path)
     return reads;
 }
 
+static void report_on_stream(const char *stream, const char *text)
+{
+    cli_warn("%s: %s", stream, text);
+}
+
 enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capture **capture)
 {
     struct sl_error error = {""};
-    enum sl_status status = sl_capture_open_with(path, &cli->open, capture, &error);
+    struct sl_open_options options = cli->open;
+
+    if (sl_is_endpoint(path))
+        options.live = (struct sl_live_options){.allowed = cli->command->shared & CLI_LIVE,
+                                                .stop = cli_catch_interrupt(),
+                                                .report = report_on_stream};
+
+    enum sl_status status = sl_capture_open_with(path, &options, capture, &error);
 
     if (status != SL_OK)
         return cli_check(status, &error);

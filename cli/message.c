@@ -3,28 +3,20 @@
 #include "output.h"
 #include "output/escape.h"
 #include "output/number.h"
+#include "system/clock.h"
 
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { PROGRESS_DELAY_MS = 500, PROGRESS_PERIOD_MS = 100 };
 
 static atomic_bool progress_is_shown;
 
-static uint64_t milliseconds_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
-
 void cli_show_progress(void *user, uint64_t done, uint64_t total)
 {
     static uint64_t due;
-    uint64_t now = milliseconds_now();
+    uint64_t now = sl_milliseconds();
 
     (void)user;
     if (!due)

@@ -2,7 +2,6 @@
 
 #include "command.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 /* Unlike SIG_IGN, a handler is not inherited by the programs that `capture` starts. */
@@ -31,4 +30,21 @@ void cli_install_signal_handlers(void)
     handle(SIGPIPE, let_the_write_fail);
     handle(SIGXFSZ, let_the_write_fail);
     handle(SIGBUS, report_cut_file);
+}
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int number)
+{
+    (void)number;
+    interrupted = 1;
+}
+
+const volatile sig_atomic_t *cli_catch_interrupt(void)
+{
+    struct sigaction once = {.sa_handler = note_interrupt, .sa_flags = (int)SA_RESETHAND};
+
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
+    return &interrupted;
 }

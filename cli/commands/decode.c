@@ -145,7 +145,7 @@ const struct cli_command cli_decode_command = {
                    "with the thread and the latest timestamp where the trace has them. "
                    "Exceptions, changes of context and gaps have lines of their own, except in "
                    "CSV.",
-    .shared = CLI_INPUT | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
+    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
     .formats = "text|csv|jsonl", /* in the order of enum sl_listing_format */
     .options = options,
     .examples = examples,

@@ -38,7 +38,7 @@ const struct cli_command cli_packets_command = {
     .summary = "list the packets, with their raw bytes",
     .description = "Lists each packet: its offset in the capture, trace ID, raw bytes and "
                    "meaning. Needs no code.",
-    .shared = CLI_INPUT | CLI_THREADS | CLI_OUTPUT,
+    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT,
     .formats = "text|jsonl",
     .examples = examples,
     .run = run,

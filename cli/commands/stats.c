@@ -37,7 +37,7 @@ const struct cli_command cli_stats_command = {
     .summary = "count each source's instructions and gaps",
     .description = "Decodes the whole capture, and counts each source's bytes, instructions, "
                    "ranges, gaps and other elements.",
-    .shared = CLI_INPUT | CLI_THREADS | CLI_OUTPUT,
+    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT,
     .formats = "table|json",
     .examples = examples,
     .run = run,

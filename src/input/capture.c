@@ -162,6 +162,13 @@ enum sl_status sl_capture_map(struct sl_capture *capture, const char *path, stru
     return sl_capture_own_file(capture, *file) ? SL_OK : sl_fail_memory(error);
 }
 
+enum sl_status sl_capture_map_scratch(struct sl_capture *capture, FILE *scratch,
+                                      struct sl_file *file, struct sl_error *error)
+{
+    SL_TRY(sl_scratch_map(scratch, file, error));
+    return sl_capture_own_file(capture, *file) ? SL_OK : sl_fail_memory(error);
+}
+
 enum sl_status sl_capture_warn(struct sl_capture *capture, struct sl_error *error,
                                const char *format, ...)
 {

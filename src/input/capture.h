@@ -32,6 +32,7 @@ enum sl_live_result {
 /* Trace that arrives as it is read. `*data` stays valid until the next call. */
 struct sl_live {
     enum sl_live_result (*read)(void *user, const uint8_t **data, size_t *size);
+    void (*stray)(void *user, unsigned trace_id); /* optional: an ID has trace but no source */
     void *user;
 };
 
@@ -135,6 +136,10 @@ bool sl_capture_own_file(struct sl_capture *capture, struct sl_file file);
 /* Maps a file until the capture is closed. */
 enum sl_status sl_capture_map(struct sl_capture *capture, const char *path, struct sl_file *file,
                               struct sl_error *error);
+
+/* The same for a scratch file, which it closes whatever the result. */
+enum sl_status sl_capture_map_scratch(struct sl_capture *capture, FILE *scratch,
+                                      struct sl_file *file, struct sl_error *error);
 
 /* Adds a warning unless it is already there. Returns SL_OK or SL_ERR_MEMORY. */
 enum sl_status sl_capture_warn(struct sl_capture *capture, struct sl_error *error,

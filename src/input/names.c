@@ -57,6 +57,27 @@ bool sl_parse_protocol(const char *name, enum sl_protocol *protocol)
     return found >= 0;
 }
 
+static const struct alias wires[] = {{"uart", SL_WIRE_UART},
+                                     {"manchester", SL_WIRE_MANCHESTER},
+                                     {"parallel", SL_WIRE_PARALLEL},
+                                     {"oflow", SL_WIRE_OFLOW},
+                                     {"nrz", SL_WIRE_UART},
+                                     {"orbflow", SL_WIRE_OFLOW},
+                                     {NULL, 0}};
+
+const char *sl_wire_name(enum sl_wire wire)
+{
+    return wires[wire].name;
+}
+
+bool sl_parse_wire(const char *name, enum sl_wire *wire)
+{
+    int found = look_up(name, "", wires);
+    if (found >= 0)
+        *wire = (enum sl_wire)found;
+    return found >= 0;
+}
+
 bool sl_parse_framing(const char *name, enum sl_framing *framing)
 {
     static const struct alias aliases[] = {{"raw", SL_FRAMING_RAW},

@@ -6,9 +6,15 @@
 
 #include <sightline/source.h>
 
+/* How trace bytes are carried. The first three are signals on pins. */
+enum sl_wire { SL_WIRE_UART, SL_WIRE_MANCHESTER, SL_WIRE_PARALLEL, SL_WIRE_OFLOW };
+
+const char *sl_wire_name(enum sl_wire wire);
+
 /* Letter case never matters. Each returns false for a name that it does not know. */
 bool sl_parse_protocol(const char *name, enum sl_protocol *protocol);
 bool sl_parse_framing(const char *name, enum sl_framing *framing);
+bool sl_parse_wire(const char *name, enum sl_wire *wire);
 bool sl_parse_core(const char *name, enum sl_profile *profile);
 
 /* Stands for TRCTRACEIDR and ETMTRACEIDR, which struct sl_source keeps as its trace ID. */

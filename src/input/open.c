@@ -1,24 +1,45 @@
 #include "input/open.h"
 
+#include "input/live/endpoint.h"
+#include "input/live/live.h"
 #include "input/mtb.h"
 #include "input/perf/perf.h"
 #include "input/raw.h"
+#include "input/sigrok/sigrok.h"
 #include "input/snapshot/snapshot.h"
 #include "util/error.h"
 #include "util/string.h"
 
 #include <stdlib.h>
 
+static enum sl_status open_bytes(struct sl_capture *capture, const char *path, struct sl_file file,
+                                 const struct sl_settings *settings, struct sl_error *error)
+{
+    if (!file.size)
+        return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", path);
+    if (sl_is_perf_data(file))
+        return sl_perf_open(capture, path, file, settings, error);
+    if (sl_file_starts_with(file, SL_SIGROK_MAGIC))
+        return sl_sigrok_open(capture, file, settings, error);
+    if (sl_holds_oflow(file, settings))
+        return sl_oflow_open(capture, file, settings, error);
+    return sl_raw_open(capture, file, settings, error);
+}
+
 static enum sl_status open_file(struct sl_capture *capture, const char *path,
                                 const struct sl_settings *settings, struct sl_error *error)
 {
     struct sl_file file;
     SL_TRY(sl_capture_map(capture, path, &file, error));
-    if (!file.size)
-        return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", path);
-    if (sl_is_perf_data(file))
-        return sl_perf_open(capture, path, file, settings, error);
-    return sl_raw_open(capture, file, settings, error);
+    return open_bytes(capture, path, file, settings, error);
+}
+
+static enum sl_status open_stream(struct sl_capture *capture, const struct sl_settings *settings,
+                                  struct sl_error *error)
+{
+    struct sl_file whole = {0};
+    SL_TRY(sl_live_open(capture, settings, &whole, error));
+    return whole.size ? open_bytes(capture, capture->path, whole, settings, error) : SL_OK;
 }
 
 /* `perf record --kcore` makes a directory too, whose recording is called "data". */
@@ -48,6 +69,8 @@ static enum sl_status open_directory(struct sl_capture *capture, const struct sl
 static enum sl_status open_any(struct sl_capture *capture, const struct sl_settings *settings,
                                struct sl_error *error)
 {
+    if (sl_is_endpoint(capture->path))
+        return open_stream(capture, settings, error);
     if (sl_is_directory(capture->path))
         return open_directory(capture, settings, error);
     if (sl_same_word(sl_base_name(capture->path), "snapshot.ini"))

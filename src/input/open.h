@@ -4,6 +4,15 @@
 
 #include "input/capture.h"
 
+#include <signal.h>
+
+/* For a pipe, a serial device or a server. Zeroed, it is read to its end before anything else. */
+struct sl_live_options {
+    bool allowed;                                         /* the caller can decode a live buffer */
+    const volatile sig_atomic_t *stop;                    /* once this is set, the stream ends */
+    void (*report)(const char *stream, const char *text); /* of stalls and drops, at once */
+};
+
 /* Each is the text of the option of the same name, or NULL, so that all fronts read it alike. */
 struct sl_open_options {
     const char *protocol;
@@ -12,12 +21,18 @@ struct sl_open_options {
     const char *symfs;
     const char *vmlinux;
     const char *buildid_dir;
+    const char *wire;
+    const char *pins;
+    const char *clock_pin;
+    const char *baud;
+    struct sl_live_options live;
     SL_ARRAY(const char *) regs;   /* NAME=VALUE */
     SL_ARRAY(const char *) images; /* FILE or FILE@ADDRESS */
     SL_ARRAY(uint8_t) ids;         /* keep only these trace IDs; for a raw buffer, declare them */
 };
 
-/* `path` may be "-". An option that cannot be understood gives SL_ERR_ARGUMENT. */
+/* `path` may be "-" or "tcp:HOST:PORT". An option that cannot be understood gives SL_ERR_ARGUMENT.
+ */
 enum sl_status sl_capture_open_with(const char *path, const struct sl_open_options *options,
                                     struct sl_capture **capture, struct sl_error *error);
 

@@ -27,6 +27,21 @@ static enum sl_status read_names(struct sl_settings *settings, struct sl_error *
     return SL_OK;
 }
 
+static enum sl_status read_wire(struct sl_settings *settings, struct sl_error *error)
+{
+    const struct sl_open_options *options = settings->options;
+    settings->has_wire = options->wire;
+    settings->baud = options->baud ? sl_parse_rate(options->baud) : 0;
+
+    if (options->wire && !sl_parse_wire(options->wire, &settings->wire))
+        return sl_fail(error, SL_ERR_ARGUMENT, "--wire %s: use uart, manchester, parallel or oflow",
+                       options->wire);
+    if (options->baud && (!settings->baud || settings->baud > UINT32_MAX))
+        return sl_fail(error, SL_ERR_ARGUMENT, "--baud %s: give bits a second, as 115200 or 2M",
+                       options->baud);
+    return SL_OK;
+}
+
 static enum sl_status read_register(struct sl_settings *settings, const char *text,
                                     struct sl_error *error)
 {
@@ -93,6 +108,7 @@ enum sl_status sl_settings_read(struct sl_settings *settings, const struct sl_op
 {
     *settings = (struct sl_settings){.options = options};
     SL_TRY(read_names(settings, error));
+    SL_TRY(read_wire(settings, error));
     SL_EACH (text, options->regs)
         SL_TRY(read_register(settings, *text, error));
     SL_EACH (text, options->images)

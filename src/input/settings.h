@@ -15,6 +15,9 @@ struct sl_stated_image {
 struct sl_settings {
     const struct sl_open_options *options;
     bool has_protocol, has_framing, has_profile;
+    bool has_wire;
+    enum sl_wire wire;
+    double baud; /* 0 if not stated */
     enum sl_protocol protocol;
     enum sl_framing framing;
     enum sl_profile profile;

@@ -81,7 +81,8 @@ enum sl_status sl_decoder_new(enum sl_framing framing, const struct sl_source *s
     for (size_t i = 0; i < source_count; i++)
         made->fed.sources.items[made->fed.sources.count++] =
             (struct sl_capture_source){.config = sources[i], .chooser.user = code, .cpu = -1};
-    made->fed_buffer = (struct sl_buffer){.framing = framing, .live = {take_lent, made}};
+    made->fed_buffer =
+        (struct sl_buffer){.framing = framing, .live = {.read = take_lent, .user = made}};
     made->fed.buffers.items = &made->fed_buffer;
     made->fed.buffers.count = 1;
     made->capture = &made->fed;

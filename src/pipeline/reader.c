@@ -6,6 +6,7 @@
 
 enum {
     LONGEST_FEED = 32 << 10,
+    STRAY_BYTES = 1024,  /* more than a damaged ID byte misdirects */
     TAIL_ALIGNMENT = 512 /* a multiple of the frame and of a DSTREAM record */
 };
 
@@ -182,12 +183,29 @@ static void end_buffer(struct sl_reader *reader)
     reader->buffer = NULL;
 }
 
+static void report_strays(const struct sl_reader *reader)
+{
+    const struct sl_live *live = &reader->buffer->live;
+    bool has_source[SL_TRACE_IDS] = {0};
+
+    SL_EACH (source, reader->capture->sources)
+        has_source[source->config.trace_id % SL_TRACE_IDS] = true;
+    for (unsigned id = 1; live->stray && sl_trace_id_is_source(id); id++)
+        if (!has_source[id] && sl_demux_bytes_seen(reader->demux, id) >= STRAY_BYTES)
+            live->stray(live->user, id);
+}
+
 static enum sl_status fetch_live(struct sl_reader *reader)
 {
     const struct sl_live *live = &reader->buffer->live;
     struct span fetched = {.offset = reader->span.offset};
 
-    reader->is_live = true;
+    if (!reader->is_live) { /* what came before must not wait for more */
+        reader->is_live = true;
+        release_lanes(reader, 1);
+        return SL_OK;
+    }
+    report_strays(reader);
     switch (live->read(live->user, &fetched.data, &fetched.size)) {
     case SL_LIVE_DATA: reader->span = fetched; break;
     case SL_LIVE_IDLE: return SL_NEED_INPUT;

@@ -27,6 +27,25 @@ static enum sl_status map_bytes(int descriptor, const char *name, off_t size, st
     return SL_OK;
 }
 
+static enum sl_status drain(int descriptor, const char *name, struct sl_file *file,
+                            struct sl_error *error)
+{
+    FILE *scratch;
+    SL_TRY(sl_scratch_open(&scratch, error));
+
+    uint8_t block[65536];
+    for (ssize_t got; !ferror(scratch) && (got = read(descriptor, block, sizeof block));) {
+        if (got > 0) {
+            fwrite(block, 1, (size_t)got, scratch);
+        } else if (errno != EINTR) {
+            sl_fail_errno(error, name);
+            fclose(scratch);
+            return SL_ERR_IO;
+        }
+    }
+    return sl_scratch_map(scratch, file, error);
+}
+
 static enum sl_status map_descriptor(int descriptor, const char *name, struct sl_file *file,
                                      struct sl_error *error)
 {
@@ -36,7 +55,7 @@ static enum sl_status map_descriptor(int descriptor, const char *name, struct sl
     if (S_ISREG(facts.st_mode))
         return map_bytes(descriptor, name, facts.st_size, file, error);
     if (S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode))
-        return sl_file_drain(descriptor, name, (struct sl_file){0}, file, error);
+        return drain(descriptor, name, file, error);
     return sl_fail(error, SL_ERR_IO, "%s: is a %s, not a file", name,
                    S_ISDIR(facts.st_mode) ? "directory" : "device");
 }
@@ -52,27 +71,6 @@ enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_err
     enum sl_status status = map_descriptor(descriptor, path, file, error);
     close(descriptor);
     return status;
-}
-
-enum sl_status sl_file_drain(int descriptor, const char *name, struct sl_file head,
-                             struct sl_file *file, struct sl_error *error)
-{
-    FILE *scratch;
-    SL_TRY(sl_scratch_open(&scratch, error));
-    if (head.size)
-        fwrite(head.data, 1, head.size, scratch);
-
-    uint8_t block[65536];
-    for (ssize_t got; !ferror(scratch) && (got = read(descriptor, block, sizeof block));) {
-        if (got > 0) {
-            fwrite(block, 1, (size_t)got, scratch);
-        } else if (errno != EINTR) {
-            sl_fail_errno(error, name);
-            fclose(scratch);
-            return SL_ERR_IO;
-        }
-    }
-    return sl_scratch_map(scratch, file, error);
 }
 
 void sl_file_unmap(struct sl_file *file)

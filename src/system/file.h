@@ -26,12 +26,13 @@ static inline struct sl_file sl_file_rest(struct sl_file file, uint64_t offset)
     return sl_file_part(file, offset, UINT64_MAX);
 }
 
+static inline bool sl_file_starts_with(struct sl_file file, const char *magic)
+{
+    return file.size >= strlen(magic) && memcmp(file.data, magic, strlen(magic)) == 0;
+}
+
 /* `path` may be "-". A pipe is read to its end first. Returns SL_OK, SL_ERR_IO or SL_ERR_LIMIT. */
 enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_error *error);
-
-/* The same for what is left of a pipe, after `head`, which the caller has already read from it. */
-enum sl_status sl_file_drain(int descriptor, const char *name, struct sl_file head,
-                             struct sl_file *file, struct sl_error *error);
 
 void sl_file_unmap(struct sl_file *file);
 

@@ -56,3 +56,17 @@ uint64_t sl_hash_string(const char *text)
         hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
     return hash >> 1;
 }
+
+double sl_parse_rate(const char *text)
+{
+    static const char prefixes[] = "kmg";
+    char *unit;
+    double rate = strtod(text, &unit);
+
+    unit += strspn(unit, " ");
+    const char *prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : NULL;
+    for (const char *step = prefixes; prefix && step <= prefix; step++)
+        rate *= 1000;
+    unit += prefix != NULL;
+    return (!*unit || sl_same_word(unit, "hz")) && rate >= 1 && rate <= 1e12 ? rate : 0;
+}

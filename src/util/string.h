@@ -20,6 +20,9 @@ bool sl_starts_with(const char *text, const char *prefix);
 /* True if all of `text` is an unsigned number as C writes them. */
 bool sl_parse_number(const char *text, uint64_t *value);
 
+/* Reads "8000000", "2M" or "24 MHz". Returns 0 for anything else. */
+double sl_parse_rate(const char *text);
+
 /* Never SL_MAP_NO_KEY. */
 uint64_t sl_hash_string(const char *text);
 

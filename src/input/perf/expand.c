@@ -142,10 +142,8 @@ enum sl_status sl_perf_finish_expanding(struct sl_perf_recording *recording)
 
     FILE *scratch = expander->scratch;
     expander->scratch = NULL;
-    SL_TRY(sl_scratch_map(scratch, &recording->expanded, recording->error));
-    return sl_capture_own_file(recording->capture, recording->expanded)
-               ? SL_OK
-               : sl_fail_memory(recording->error);
+    return sl_capture_map_scratch(recording->capture, scratch, &recording->expanded,
+                                  recording->error);
 }
 
 static void release_stream(const struct sl_perf_expander *expander, struct stream *stream)

@@ -1,0 +1,225 @@
+#include "input/live/live.h"
+
+#include "frame/frame.h"
+#include "input/live/feed.h"
+#include "input/live/oflow.h"
+#include "input/perf/perf.h"
+#include "input/raw.h"
+#include "input/sigrok/sigrok.h"
+#include "system/clock.h"
+#include "util/error.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* The head is what arrives before decoding starts; settings are inferred from it. */
+enum { LONGEST_HEAD = 8 << 20, HEAD_MS = 250, OFLOW_STEP = 1 << 16 };
+
+struct live {
+    struct sl_feed feed;
+    SL_ARRAY(uint8_t) head;
+    struct sl_oflow head_oflow; /* holds the head's frames */
+    struct sl_oflow oflow;
+    bool is_oflow;
+    bool strays[SL_TRACE_IDS];
+};
+
+static void release_live(void *resource)
+{
+    struct live *live = resource;
+
+    sl_endpoint_close(&live->feed.endpoint);
+    free(live->head.items);
+    free(live->head_oflow.frames.items);
+    free(live->oflow.frames.items);
+    free(live);
+}
+
+static enum sl_live_result read_live(void *user, const uint8_t **data, size_t *size)
+{
+    struct live *live = user;
+    enum sl_live_result result = sl_feed_read(&live->feed, data, size);
+
+    if (result != SL_LIVE_DATA || !live->is_oflow)
+        return result;
+    live->oflow.frames.count = 0;
+    if (!sl_oflow_feed(&live->oflow, *data, *size))
+        return SL_LIVE_LOSS;
+    *data = live->oflow.frames.items;
+    *size = live->oflow.frames.count;
+    return *size ? SL_LIVE_DATA : SL_LIVE_IDLE;
+}
+
+static void report_stray(void *user, unsigned trace_id)
+{
+    struct live *live = user;
+
+    if (!live->strays[trace_id])
+        sl_feed_report(&live->feed,
+                       "trace ID 0x%02x began after decoding did, and is left out; "
+                       "to include it, list every ID with --id",
+                       trace_id);
+    live->strays[trace_id] = true;
+}
+
+bool sl_holds_oflow(struct sl_file bytes, const struct sl_settings *settings)
+{
+    if (settings->has_wire)
+        return settings->wire == SL_WIRE_OFLOW;
+    return sl_file_starts_with(bytes, SL_OFLOW_MAGIC) || sl_is_oflow(bytes.data, bytes.size);
+}
+
+static struct sl_file without_oflow_magic(struct sl_file bytes)
+{
+    size_t size = sl_file_starts_with(bytes, SL_OFLOW_MAGIC) ? strlen(SL_OFLOW_MAGIC) : 0;
+
+    return (struct sl_file){bytes.data + size, bytes.size - size};
+}
+
+static enum sl_status open_oflow_frames(struct sl_capture *capture, struct sl_file frames,
+                                        struct sl_settings settings, struct sl_error *error)
+{
+    if (!frames.size)
+        return sl_fail(error, SL_ERR_FORMAT, "%s: holds no OFLOW frame with trace", capture->path);
+    settings.has_framing = true;
+    settings.framing = SL_FRAMING_FRAMES;
+    SL_TRY(sl_raw_open(capture, frames, &settings, error));
+    capture->kind = "oflow";
+    return SL_OK;
+}
+
+enum sl_status sl_oflow_open(struct sl_capture *capture, struct sl_file bytes,
+                             const struct sl_settings *settings, struct sl_error *error)
+{
+    struct sl_oflow oflow = {0};
+    bool fed = true;
+    FILE *scratch;
+
+    SL_TRY(sl_scratch_open(&scratch, error));
+    bytes = without_oflow_magic(bytes);
+    for (size_t at = 0; fed && at < bytes.size; at += OFLOW_STEP, oflow.frames.count = 0) {
+        fed = sl_oflow_feed(&oflow, bytes.data + at, SL_MIN(bytes.size - at, OFLOW_STEP));
+        if (oflow.frames.count)
+            fwrite(oflow.frames.items, 1, oflow.frames.count, scratch);
+    }
+    free(oflow.frames.items);
+    SL_TRY(sl_capture_map_scratch(capture, scratch, &bytes, error));
+    return fed ? open_oflow_frames(capture, bytes, *settings, error) : sl_fail_memory(error);
+}
+
+static struct sl_file head_of(const struct live *live)
+{
+    return (struct sl_file){live->head.items, live->head.count};
+}
+
+/* Reads until `wait` milliseconds after the first new byte, a full head, or the end. */
+static bool extend_head(struct live *live, uint64_t wait)
+{
+    uint64_t deadline = UINT64_MAX;
+
+    while (!live->feed.ended && live->head.count < LONGEST_HEAD && sl_milliseconds() < deadline) {
+        const uint8_t *data;
+        size_t size;
+
+        if (sl_feed_read(&live->feed, &data, &size) != SL_LIVE_DATA)
+            continue;
+        if (!SL_RESERVE(live->head, size))
+            return false;
+        memcpy(live->head.items + live->head.count, data, size);
+        live->head.count += size;
+        deadline = SL_MIN(deadline, sl_milliseconds() + wait);
+    }
+    return true;
+}
+
+/* A container, or a dump in hex, can only be opened whole. */
+static bool is_bare_trace(struct sl_file head)
+{
+    size_t text = 0;
+
+    while (text < head.size && (isprint(head.data[text]) || isspace(head.data[text])))
+        text++;
+    return text < head.size && !sl_is_perf_data(head) &&
+           !sl_file_starts_with(head, SL_SIGROK_MAGIC);
+}
+
+static enum sl_status open_head(struct sl_capture *capture, struct live *live,
+                                const struct sl_settings *settings, struct sl_error *error)
+{
+    struct sl_oflow *oflow = &live->head_oflow;
+    struct sl_file head = without_oflow_magic(head_of(live));
+
+    live->is_oflow = sl_holds_oflow(head_of(live), settings);
+    if (!live->is_oflow)
+        return sl_raw_open(capture, head, settings, error);
+
+    *oflow = (struct sl_oflow){.frames = oflow->frames};
+    oflow->frames.count = 0;
+    if (!sl_oflow_feed(oflow, head.data, head.size))
+        return sl_fail_memory(error);
+    live->oflow = *oflow;
+    memset(&live->oflow.frames, 0, sizeof live->oflow.frames);
+    return open_oflow_frames(capture, (struct sl_file){oflow->frames.items, oflow->frames.count},
+                             *settings, error);
+}
+
+static bool head_suffices(const char *path, struct live *live, const struct sl_settings *settings)
+{
+    struct sl_capture *trial = sl_capture_new(path, "trial");
+    bool suffices = trial && open_head(trial, live, settings, NULL) == SL_OK;
+
+    sl_capture_close(trial);
+    return suffices;
+}
+
+static enum sl_status read_to_end(struct sl_capture *capture, struct live *live,
+                                  struct sl_file *whole, struct sl_error *error)
+{
+    const uint8_t *data = live->head.items;
+    size_t size = live->head.count;
+    FILE *scratch;
+
+    if (!size)
+        return sl_fail(error, SL_ERR_FORMAT, "%s: no data came", live->feed.endpoint.name);
+    SL_TRY(sl_scratch_open(&scratch, error));
+    for (enum sl_live_result result = SL_LIVE_DATA; result != SL_LIVE_END && !ferror(scratch);
+         result = sl_feed_read(&live->feed, &data, &size))
+        if (result == SL_LIVE_DATA)
+            fwrite(data, 1, size, scratch);
+    return sl_capture_map_scratch(capture, scratch, whole, error);
+}
+
+enum sl_status sl_live_open(struct sl_capture *capture, const struct sl_settings *settings,
+                            struct sl_file *whole, struct sl_error *error)
+{
+    struct live *live = calloc(1, sizeof *live);
+    if (!live)
+        return sl_fail_memory(error);
+    live->feed.options = settings->options->live;
+    enum sl_status status =
+        sl_endpoint_open(&live->feed.endpoint, capture->path, (unsigned)settings->baud, error);
+    if (!sl_capture_own(capture, release_live, live))
+        return sl_fail_memory(error);
+    SL_TRY(status);
+
+    for (unsigned tries = 1;; tries++) {
+        if (!extend_head(live, HEAD_MS))
+            return sl_fail_memory(error);
+        bool is_full = live->head.count >= LONGEST_HEAD, is_bare = is_bare_trace(head_of(live));
+        if (live->feed.ended || !live->feed.options.allowed || (is_full && !is_bare))
+            return read_to_end(capture, live, whole, error);
+        if (is_full || (is_bare && head_suffices(capture->path, live, settings)))
+            break;
+        if (is_bare && tries == 4)
+            sl_feed_report(&live->feed,
+                           "no trace recognised in %zu bytes so far; waiting for more (if this is "
+                           "noise, check the bit rate; otherwise give --protocol and --framing)",
+                           live->head.count);
+    }
+    SL_TRY(open_head(capture, live, settings, error));
+    capture->buffers.items[0].live =
+        (struct sl_live){.read = read_live,
+                         .stray = settings->options->ids.count ? NULL : report_stray,
+                         .user = live};
+    return SL_OK;
+}
