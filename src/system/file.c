@@ -27,8 +27,8 @@ static enum sl_status map_bytes(int descriptor, const char *name, off_t size, st
     return SL_OK;
 }
 
-static enum sl_status drain(int descriptor, const char *name, struct sl_file *file,
-                            struct sl_error *error)
+enum sl_status sl_file_drain(int descriptor, const char *name, struct sl_file *file,
+                             struct sl_error *error)
 {
     FILE *scratch;
     SL_TRY(sl_scratch_open(&scratch, error));
@@ -55,7 +55,7 @@ static enum sl_status map_descriptor(int descriptor, const char *name, struct sl
     if (S_ISREG(facts.st_mode))
         return map_bytes(descriptor, name, facts.st_size, file, error);
     if (S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode))
-        return drain(descriptor, name, file, error);
+        return sl_file_drain(descriptor, name, file, error);
     return sl_fail(error, SL_ERR_IO, "%s: is a %s, not a file", name,
                    S_ISDIR(facts.st_mode) ? "directory" : "device");
 }

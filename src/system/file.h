@@ -34,6 +34,10 @@ static inline bool sl_file_starts_with(struct sl_file file, const char *magic)
 /* `path` may be "-". A pipe is read to its end first. Returns SL_OK, SL_ERR_IO or SL_ERR_LIMIT. */
 enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_error *error);
 
+/* The same for a pipe or a device that is already open. */
+enum sl_status sl_file_drain(int descriptor, const char *name, struct sl_file *file,
+                             struct sl_error *error);
+
 void sl_file_unmap(struct sl_file *file);
 
 /* Reads a small file, which may be one of /proc or /sys, into a string to free. */

@@ -84,6 +84,25 @@ static enum sl_status read_dump(struct sl_snapshot_device *device,
     return SL_APPEND(device->dumps, dump) ? SL_OK : sl_fail_memory(error);
 }
 
+static enum sl_status read_own_keys(struct sl_snapshot_device *device,
+                                    const struct sl_ini_section *section, struct sl_error *error)
+{
+    const struct sl_ini_entry *entry;
+    uint64_t value = 0;
+    SL_TRY(sl_ini_find(section, "assume_sync", &entry, error));
+    SL_TRY(sl_ini_number(section, entry, &value, error));
+    device->assume_sync |= value != 0;
+
+    SL_TRY(sl_ini_find(section, "contexts", &entry, error));
+    for (char *list = entry ? entry->value : NULL, *item; (item = sl_ini_next_item(&list));) {
+        if (!sl_parse_number(item, &value))
+            return sl_ini_fail(section, entry, "is not a list of numbers", error);
+        if (!SL_APPEND(device->contexts, value))
+            return sl_fail_memory(error);
+    }
+    return SL_OK;
+}
+
 static enum sl_status read_device(struct sl_snapshot *snapshot, const char *file,
                                   struct sl_error *error)
 {
@@ -105,7 +124,7 @@ static enum sl_status read_device(struct sl_snapshot *snapshot, const char *file
         SL_TRY(read_text(section, "class", &device->device_class, error));
         SL_TRY(read_text(section, "type", &device->type, error));
         SL_TRY(read_text(section, "location", &device->location, error));
-        SL_TRY(read_text(section, "assume_sync", &device->assume_sync, error));
+        SL_TRY(read_own_keys(device, section, error));
     }
     if (!device->name)
         return sl_fail(error, SL_ERR_FORMAT, "%s: [device] needs a value for 'name'",
@@ -310,6 +329,7 @@ void sl_snapshot_free(struct sl_snapshot *snapshot)
         return;
     SL_EACH (device, snapshot->devices) {
         sl_ini_release(&device->ini);
+        free(device->contexts.items);
         free(device->dumps.items);
     }
     SL_EACH (buffer, snapshot->buffers)

@@ -19,7 +19,8 @@ struct sl_snapshot_device {
     struct sl_ini ini;
     const char *name;
     const char *device_class, *type, *location; /* "" if absent */
-    const char *assume_sync;                    /* Sightline's own key, or NULL */
+    bool assume_sync;                           /* this and the next are Sightline's own keys */
+    SL_ARRAY(uint64_t) contexts;
     SL_ARRAY(struct sl_snapshot_dump) dumps;
 };
 

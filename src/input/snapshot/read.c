@@ -1,6 +1,7 @@
 /* Turns a snapshot's description into a capture. */
 #include "input/snapshot/snapshot.h"
 
+#include "input/context_filter.h"
 #include "util/error.h"
 #include "util/map.h"
 #include "util/string.h"
@@ -251,8 +252,11 @@ static enum sl_status add_source(struct loader *loader, const struct sl_snapshot
     if (!sl_capture_add_source(capture, (uint32_t)capture->buffers.count - 1, config, device->name,
                                type, code ? code : loader->all_code))
         return sl_fail_memory(loader->error);
-    SL_LAST(capture->sources).assume_sync =
-        device->assume_sync && strcmp(device->assume_sync, "1") == 0;
+    SL_LAST(capture->sources).assume_sync = device->assume_sync;
+    if (device->contexts.count &&
+        !sl_source_filter_contexts(capture, &SL_LAST(capture->sources), device->contexts.items,
+                                   device->contexts.count))
+        return sl_fail_memory(loader->error);
     return SL_OK;
 }
 

@@ -1,6 +1,7 @@
 /* Writes a capture as a snapshot directory. */
 #include "input/snapshot/snapshot.h"
 
+#include "input/context_filter.h"
 #include "system/outfile.h"
 #include "util/error.h"
 #include "util/map.h"
@@ -10,12 +11,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { NAME_SIZE = 96 };
+enum { NAME_SIZE = 96, LARGEST_WHOLE_FILE = 64 << 20 };
 
 struct writer {
     const struct sl_capture *capture;
     struct sl_outdir directory;
-    struct sl_map dump_files; /* from the hash of a region's bytes pointer and size */
+    struct sl_map dump_files; /* to each file's number, from a hash of where its bytes are */
     struct sl_error *error;
 };
 
@@ -47,42 +48,69 @@ static const char *plain_name(const char *name, char plain[NAME_SIZE])
     return plain;
 }
 
-static size_t region_size(const struct sl_region *region)
-{
-    return (size_t)(region->last - region->first) + 1;
-}
-
 static enum sl_status fill_dump(struct writer *writer, const void *subject, struct sl_outfile *file)
 {
-    const struct sl_region *region = subject;
-    SL_TRY(sl_outfile_write(file, region->bytes, region_size(region), writer->error));
-    return sl_outfile_write(file, "", region_size(region) & 1, writer->error);
+    const struct sl_file *bytes = subject;
+    SL_TRY(sl_outfile_write(file, bytes->data, bytes->size, writer->error));
+    return sl_outfile_write(file, "", bytes->size & 1, writer->error);
 }
 
-/* Cores that have the same bytes at the same address share a file. */
-static enum sl_status write_dump_file(struct writer *writer, const struct sl_region *region,
-                                      char *name, size_t name_size)
+/* Regions with the same bytes share a file. */
+static enum sl_status write_dump_file(struct writer *writer, struct sl_file bytes,
+                                      const char *image_name, char *name, size_t name_size)
 {
-    char plain[NAME_SIZE];
-    snprintf(name, name_size, "%p %" PRIx64 " %" PRIx64, (const void *)region->bytes, region->first,
-             region->last);
+    snprintf(name, name_size, "%p %zx", (const void *)bytes.data, bytes.size);
     uint64_t *number = sl_map_at(&writer->dump_files, sl_hash_string(name));
     if (!number)
         return sl_fail_memory(writer->error);
 
-    bool written = *number;
-    if (!written)
+    bool is_written = *number;
+    if (!is_written)
         *number = writer->dump_files.count;
-    snprintf(name, name_size, "code_%" PRIu64 ".%s.bin", *number,
-             plain_name(region->image ? sl_base_name(region->image->name) : "memory", plain));
-    return written ? SL_OK : write_file(writer, name, fill_dump, region);
+    snprintf(name, name_size, "code_%" PRIu64 ".%s", *number, image_name);
+    return is_written ? SL_OK : write_file(writer, name, fill_dump, &bytes);
 }
 
-/* True if an earlier region, or another core's, already serves all of it. */
-static bool is_hidden(const struct sl_code *code, const struct sl_region *region)
+/* An ELF file goes whole, so that its symbols go with it. */
+static bool goes_whole(const struct sl_region *region)
+{
+    const struct sl_image *image = region->image;
+    return image && image->state == SL_IMAGE_ELF && image->size <= LARGEST_WHOLE_FILE &&
+           region->bytes == image->bytes + region->file_offset;
+}
+
+/* A missing file is listed too, so that whoever has it can put it in the directory. */
+static enum sl_status list_dump(struct writer *writer, const struct sl_region *region, FILE *out)
+{
+    char plain[NAME_SIZE], name[2 * NAME_SIZE];
+    plain_name(region->image ? sl_base_name(region->image->name) : "memory", plain);
+    uint64_t size = region->last - region->first + 1;
+    struct sl_file bytes = {region->bytes, (size_t)size};
+    if (goes_whole(region))
+        bytes = (struct sl_file){region->image->bytes, region->image->size};
+
+    if (region->bytes)
+        SL_TRY(write_dump_file(writer, bytes, plain, name, sizeof name));
+    else
+        snprintf(name, sizeof name, "missing.%s", plain);
+    fprintf(out, "file=%s\naddress=0x%" PRIx64 "\n", name, region->first);
+    if (region->bytes || size > 1)
+        fprintf(out, "length=0x%" PRIx64 "\n", size + (size & 1));
+    if (region->file_offset && (goes_whole(region) || !region->bytes))
+        fprintf(out, "offset=0x%" PRIx64 "\n", region->file_offset);
+    if (region->spaces != SL_SPACE_ANY && sl_snapshot_space_name(region->spaces))
+        fprintf(out, "space=%s\n", sl_snapshot_space_name(region->spaces));
+    return SL_OK;
+}
+
+/* False if an earlier region already serves all of it, or it has no file to name. */
+static bool is_worth_listing(const struct sl_code *code, const struct sl_region *region)
 {
     const struct sl_region *first = sl_code_find(code, region->first, region->spaces);
-    return first != region && first->last >= region->last && !(region->spaces & ~first->spaces);
+    if (first != region && first->last >= region->last && !(region->spaces & ~first->spaces))
+        return false;
+    return region->bytes ||
+           (region->image && !region->image->bytes && region->last < UINT64_MAX - 1);
 }
 
 static enum sl_status list_dumps(struct writer *writer, const struct sl_code *top, FILE *out)
@@ -90,14 +118,10 @@ static enum sl_status list_dumps(struct writer *writer, const struct sl_code *to
     unsigned count = 0;
     for (const struct sl_code *code = top; code; code = code->fallback) {
         SL_EACH (region, code->regions) {
-            if (!region->bytes || is_hidden(top, region))
+            if (!is_worth_listing(top, region))
                 continue;
-            char name[2 * NAME_SIZE];
-            SL_TRY(write_dump_file(writer, region, name, sizeof name));
-            fprintf(out, "\n[dump%u]\nfile=%s\naddress=0x%" PRIx64 "\nlength=0x%zx\n", ++count,
-                    name, region->first, (region_size(region) + 1) & ~(size_t)1);
-            if (region->spaces != SL_SPACE_ANY && sl_snapshot_space_name(region->spaces))
-                fprintf(out, "space=%s\n", sl_snapshot_space_name(region->spaces));
+            fprintf(out, "\n[dump%u]\n", ++count);
+            SL_TRY(list_dump(writer, region, out));
         }
     }
     return SL_OK;
@@ -123,7 +147,8 @@ static enum sl_status fill_core(struct writer *writer, const void *subject, stru
     const struct sl_capture_source *source = subject;
     fprintf(file->stream, "[device]\nname=cpu_%zu\nclass=core\ntype=%s\n",
             source_index(writer, source), core_type(&source->config));
-    return list_dumps(writer, source->chooser.user, file->stream);
+    const struct sl_context_filter *filter = sl_source_context_filter(source);
+    return list_dumps(writer, filter ? filter->code : source->chooser.user, file->stream);
 }
 
 static uint32_t register_value(const struct sl_source *config, enum sl_register reg)
@@ -149,6 +174,10 @@ static enum sl_status fill_source(struct writer *writer, const void *subject,
             source_index(writer, source), types[config->protocol]);
     if (source->assume_sync)
         fputs("assume_sync=1\n", file->stream);
+    const struct sl_context_filter *filter = sl_source_context_filter(source);
+    for (size_t i = 0; filter && i < filter->count; i++)
+        fprintf(file->stream, "%s0x%" PRIx64 "%s", i ? "" : "contexts=", filter->keys[i],
+                i + 1 < filter->count ? "," : "\n");
     fputs("\n[regs]\n", file->stream);
     for (enum sl_register reg = 0; reg <= SL_REG_TRACE_ID; reg++)
         if (sl_bit(sl_snapshot_listed_registers(config->protocol), reg))
@@ -273,7 +302,7 @@ enum sl_status sl_snapshot_write(const struct sl_capture *capture, const char *p
                                  struct sl_error *error)
 {
     SL_EACH (source, capture->sources)
-        if (source->chooser.choose)
+        if (source->chooser.choose && !sl_source_context_filter(source))
             return sl_fail(error, SL_ERR_ARGUMENT,
                            "%s: a snapshot holds one process; use `sightline convert`",
                            capture->path);
