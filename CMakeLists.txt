@@ -20,7 +20,7 @@ endforeach()
 
 if(SIGHTLINE_TESTS)
   enable_testing()
-  foreach(part encoder tests bench)
+  foreach(part encoder tests fuzz bench)
     if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
       add_subdirectory(${part})
     endif()

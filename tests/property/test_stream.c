@@ -5,13 +5,12 @@
 
 #include <stdlib.h>
 
-static struct test_setup setup_for(const struct enc_recording *recording, enum test_detail detail)
+static struct test_setup setup_for(const struct enc_recording *recording)
 {
     struct test_setup setup =
         test_setup_of(recording->traces[0].source.protocol, recording->capture->code_maps.items[0]);
 
     setup.source = recording->traces[0].source;
-    setup.detail = detail;
     return setup;
 }
 
@@ -20,12 +19,13 @@ static void check_against_truth(struct enc_scenario scenario)
     scenario.options.keep_elements = true;
     struct enc_recording recording = enc_record(&scenario);
     const struct enc_trace *trace = &recording.traces[0];
-    struct test_setup setup = setup_for(&recording, TEST_PREDICTED);
+    struct test_setup setup = setup_for(&recording);
     sl_text expected = {0};
 
     assert_true(trace->truth.elements.count > 10);
     SL_EACH (element, trace->truth.elements)
         test_describe(&expected, element, TEST_PREDICTED);
+    setup.detail = TEST_PREDICTED;
     setup.options.kinds = trace->truth.kinds | SL_KIND_BIT(SL_ELEMENT_GAP);
 
     struct test_outcome outcome =
@@ -41,25 +41,12 @@ TEST(the_decode_is_the_known_flow)
     test_each_scenario(24, 3000, check_against_truth);
 }
 
-/* Options that select other loops, or other answers to a contradiction. */
-static void vary_options(struct sl_flow_options *options, uint64_t *seed)
-{
-    options->kinds = enc_one_in(seed, 2) ? SL_ALL_KINDS : (uint32_t)test_random(seed);
-    options->pairs = enc_one_in(seed, 2);
-    options->split_source_ranges = enc_one_in(seed, 2);
-    options->resync_on_mismatch = enc_one_in(seed, 4);
-    if (enc_one_in(seed, 4))
-        options->checks = 0;
-}
-
 static void check_ways_agree(const struct enc_recording *recording)
 {
     const struct enc_trace *trace = &recording->traces[0];
-    uint64_t seed = trace->options.seed;
-    struct test_setup setup = setup_for(recording, enc_one_in(&seed, 3) ? TEST_FULL : TEST_PLACED);
 
-    vary_options(&setup.options, &seed);
-    test_assert_ways_agree(&setup, trace->bytes.items, trace->bytes.count, seed);
+    test_assert_ways_agree(setup_for(recording), trace->bytes.items, trace->bytes.count,
+                           trace->options.seed);
 }
 
 static void check_clean(struct enc_scenario scenario)

@@ -182,8 +182,8 @@ static void assert_same_outcome(const struct test_setup *setup, const uint8_t *b
     test_outcome_release(&actual);
 }
 
-void test_assert_ways_agree(const struct test_setup *setup, const uint8_t *bytes, size_t size,
-                            uint64_t seed)
+static void assert_ways_agree(const struct test_setup *setup, const uint8_t *bytes, size_t size,
+                              uint64_t seed)
 {
     const struct test_way ways[] = {
         {.path = TEST_SINGLE_PACKETS},
@@ -203,6 +203,22 @@ void test_assert_ways_agree(const struct test_setup *setup, const uint8_t *bytes
     packets.piece = 1 + seed % 20;
     assert_same_outcome(setup, bytes, size, packets, &whole);
     test_outcome_release(&whole);
+}
+
+void test_assert_ways_agree(struct test_setup setup, const uint8_t *bytes, size_t size,
+                            uint64_t seed)
+{
+    struct sl_flow_options *options = &setup.options;
+
+    setup.detail = enc_one_in(&seed, 3) ? TEST_FULL : TEST_PLACED;
+    options->kinds = enc_one_in(&seed, 2) ? SL_ALL_KINDS : (uint32_t)test_random(&seed);
+    options->pairs = enc_one_in(&seed, 2);
+    options->split_source_ranges = enc_one_in(&seed, 2);
+    options->resync_on_mismatch = enc_one_in(&seed, 4);
+    options->assume_sync |= enc_one_in(&seed, 4);
+    if (enc_one_in(&seed, 4))
+        options->checks = 0;
+    assert_ways_agree(&setup, bytes, size, seed);
 }
 
 /* The caller releases the outcome of the bytes fed whole. */

@@ -57,8 +57,9 @@ uint64_t test_range_weight(const struct sl_range *range, bool executed);
 void test_outcome_release(struct test_outcome *outcome);
 
 /* Fails unless every path gives the same, with the bytes whole and in random pieces, and with the
- * graph cleared on the way. The counting path has no ranges to list, so its sums are compared. */
-void test_assert_ways_agree(const struct test_setup *setup, const uint8_t *bytes, size_t size,
+ * graph cleared on the way. The counting path has no ranges to list, so its sums are compared. The
+ * seed also picks the options, and so the loops that run. */
+void test_assert_ways_agree(struct test_setup setup, const uint8_t *bytes, size_t size,
                             uint64_t seed);
 
 #endif
