@@ -26,13 +26,15 @@ def fuzz(target: str, seconds: int) -> bool:
         child = subprocess.Popen(
             [BUILD / "sightline-fuzz", *limit, "-timeout=60", "-print_final_stats=1",
              f"-artifact_prefix={WORK}/{target}-", corpus], stdout=output, stderr=output,
-            env=os.environ | {"SIGHTLINE_FUZZ_TARGET": target, "TMPDIR": scratch})
+            env=os.environ | {"SIGHTLINE_FUZZ_TARGET": target, "TMPDIR": scratch,
+                              "UBSAN_OPTIONS": "print_stacktrace=1"})
         _, child.returncode, usage = os.wait4(child.pid, 0)
     text = log.read_text(errors="replace")
+    report = text[max(0, text.find("SUMMARY") - 1500):][:2000]
     runs = "".join(re.findall(r"number_of_executed_units: (\d+)", text)) or "?"
     print(f"{target:9} {runs:>9} inputs in {time.monotonic() - start:4.0f} s "
           f"({usage.ru_utime + usage.ru_stime:.0f} s of CPU): "
-          + (f"FAILED; see {log}\n{text[-3000:]}" if child.returncode else "passed"), flush=True)
+          + (f"FAILED; see {log}\n{report}" if child.returncode else "passed"), flush=True)
     return not child.returncode
 
 

@@ -30,7 +30,8 @@ bool sl_flow_attach(struct sl_flow *flow, struct sl_graph *graph)
     sl_flow_choose_code(flow);
     sl_flow_distrust_reader(flow);
     sl_flow_clear_trail(flow);
-    return sl_flow_reserve_edges(flow) && !graph->out_of_memory;
+    /* A run points into the edges even when it only counts. */
+    return SL_RESERVE(flow->trail.edges, 1) && sl_flow_reserve_edges(flow) && !graph->out_of_memory;
 }
 
 void sl_flow_detach(struct sl_flow *flow)

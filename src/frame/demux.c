@@ -92,7 +92,7 @@ static size_t list_id_places(struct sl_demux *demux, size_t frames)
 
 SL_INLINE const uint8_t *data_at(const struct sl_demux *demux, size_t place)
 {
-    return demux->data + place - place / SL_FRAME_SIZE;
+    return demux->data + (place - place / SL_FRAME_SIZE);
 }
 
 /* Delivers the block's data between two places. If `delayed` is 1, the byte that follows the ID at
