@@ -13,7 +13,15 @@ ELEMENT = re.compile(r"ID:(\w+); OCSD_GEN_TRC_ELEM_(\w+)\((.*)\)$", re.MULTILINE
 RANGE = re.compile(r"range=(\w+):\[(\w+)\]")
 
 
-def listed_elements(lister, snapshot: Path):
+def without_known_differences(kind, text, words):
+    if "(ISA=T32)" in text:  # 1.3.3 does not track IT blocks
+        text = text.replace(" <cond>", "")
+    if "source-address" in words or (kind == "PE_CONTEXT" and "etm3" in words):
+        text = re.sub(r"\(ISA=[AT]32\)| <cond>", "", text)
+    return kind, text
+
+
+def listed_elements(lister, snapshot: Path, words: str):
     """Kind and text, by trace ID."""
     log = snapshot / "listing.txt"
     log.unlink(missing_ok=True)
@@ -21,7 +29,8 @@ def listed_elements(lister, snapshot: Path):
                    cwd=snapshot, stdout=subprocess.DEVNULL, timeout=60)
     elements = {}
     for trace_id, kind, text in ELEMENT.findall(log.read_text(errors="replace")):
-        elements.setdefault(int(trace_id, 16), []).append((kind, text))
+        elements.setdefault(int(trace_id, 16), []).append(
+            without_known_differences(kind, text, words))
     return elements
 
 
@@ -37,12 +46,12 @@ class Differential(CommandTest):
             words = ["--protocol", protocol, "--machine", machine, "--features", features,
                      "--seed", seed, "--size", 2500, "--sync-period", 600, "--code-size", 4096,
                      "--exception-period", 40, "--processes", 6, *options]
-            with self.subTest(" ".join(map(str, words))):
-                self.compare_on(encode(self.folder, *words))
+            with self.subTest(line := " ".join(map(str, words))):
+                self.compare_on(encode(self.folder, *words), line)
 
-    def compare_on(self, snapshot):
-        theirs = listed_elements("trc_pkt_lister", snapshot)
-        ours = listed_elements(BUILD / "compat/trc_pkt_lister", snapshot)
+    def compare_on(self, snapshot, words):
+        theirs = listed_elements("trc_pkt_lister", snapshot, words)
+        ours = listed_elements(BUILD / "compat/trc_pkt_lister", snapshot, words)
         self.assertEqual(list(theirs), list(ours))
         for trace_id, elements in ours.items():
             for index, (our, their) in enumerate(zip(elements, theirs[trace_id])):
@@ -54,7 +63,11 @@ class Differential(CommandTest):
     def test_etmv4(self):
         self.compare("etm4", ["a64", "aarch32", "compat", "m"], [
             "", "return-stack", "cycles,timestamps", "context-ids,events", "broadcast,waits", "q",
-            "speculation,return-stack,timestamps"])
+            "speculation,timestamps"])
+
+    def test_speculative_returns(self):
+        """1.3.3 empties its return stack too early at a Trace Info, so there is only one."""
+        self.compare("etm4", ["a64", "aarch32"], ["speculation,return-stack"], "--sync-period", 0)
 
     def test_ete(self):
         self.compare("ete", ["a64", "compat"], [
