@@ -1,9 +1,11 @@
+pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
+
 # One program holds every target. Without libFuzzer it only replays the inputs that it is given.
 sightline_sources(target_sources targets)
 add_executable(sightline-fuzz entry.c scratch.c ${target_sources})
 target_include_directories(sightline-fuzz PRIVATE .)
 target_compile_definitions(sightline-fuzz PRIVATE DEMO_FOLDER="${PROJECT_SOURCE_DIR}/demo")
-target_link_libraries(sightline-fuzz PRIVATE test_support)
+target_link_libraries(sightline-fuzz PRIVATE test_support PkgConfig::ZIP)
 set_target_properties(sightline-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(SIGHTLINE_SANITIZE MATCHES "fuzzer-no-link")
   target_link_options(sightline-fuzz PRIVATE -fsanitize=fuzzer)

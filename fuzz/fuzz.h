@@ -17,7 +17,8 @@
     X(snapshot)                                                                                    \
     X(perf)                                                                                        \
     X(raw)                                                                                         \
-    X(elf)
+    X(elf)                                                                                         \
+    X(sigrok)
 
 #define X(name) void fuzz_##name(struct sl_file input);
 FUZZ_TARGETS(X)

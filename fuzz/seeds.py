@@ -13,6 +13,8 @@ DEMO = Path(__file__).parents[1] / "demo"
 MACHINES = ["a64", "a32", "t32", "aarch32", "compat", "m"]
 FEATURES = ["", "return-stack,timestamps,context-ids", "cycles,broadcast,events,data",
             "speculation,cycles,corners,return-stack", "q,source-address,corners"]
+SIGROK_METADATA = (b"[device 1]\ncapturefile=logic-1\nsamplerate=8 MHz\nunitsize=1\n"
+                   b"probe1=D0\nprobe2=D1\nprobe3=D2\nprobe4=D3\nprobe5=CLK\n")
 Files = dict[str, bytes]
 
 
@@ -21,6 +23,14 @@ def snapshot_files(*options: Word) -> Files:
         folder = encode(Path(scratch), "--size", 300, "--sync-period", 150, "--code-size", 1,
                         "--exception-period", 20, "--processes", 2, *options)
         return {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
+
+
+def joined(files: Files) -> bytes:
+    return b"".join(b"%s\n%s====" % (name.encode(), data) for name, data in files.items())
+
+
+def bits(byte: int) -> list[int]:
+    return [byte >> bit & 1 for bit in range(8)]
 
 
 def registers(files: Files) -> bytes:
@@ -50,8 +60,21 @@ def snapshot() -> Iterator[bytes]:
     for name in "etm4", "ete", "etm3", "ptm", "stm", "itm":
         files = snapshot_files("--protocol", name, "--cores", 1 + (name == "etm4"))
         del files["truth.json"]
-        yield b"".join(b"%s\n%s====" % (name.encode(), data[:64] if ".bin" in name else data)
-                       for name, data in files.items())
+        yield joined({name: data[:64] if ".bin" in name else data for name, data in files.items()})
+
+
+def sigrok() -> Iterator[bytes]:
+    itm = bytes(5) + b"\x80" + b"".join(b"\x01%c" % letter for letter in b"Hello, world\n" * 3)
+    port = snapshot_files("--framing", "tpiu")["trace_0.bin"]
+    uart = [level for byte in itm for level in (1, 0, *bits(byte), 1)]
+    manchester = [level for byte in itm for bit in (1, *bits(byte), None)
+                  for level in ((0, 0, 0) if bit is None else (bit, 1 - bit))]
+    nibbles = [byte >> 4 * half & 15 | edge << 4 for byte in port for half in (0, 1)
+               for edge in (half, 1 - half)]
+    for levels, hold in (uart, 4), (manchester, 3), (nibbles, 2):
+        samples = bytes(level for level in levels for _ in range(hold))
+        yield joined({"metadata": SIGROK_METADATA, "logic-1-1": samples[:999],
+                      "logic-1-2": samples[999:]})
 
 
 def perf() -> Iterator[bytes]:
@@ -87,6 +110,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "perf": perf,
     "raw": raw,
     "elf": elf,
+    "sigrok": sigrok,
 }
 
 

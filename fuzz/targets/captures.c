@@ -4,6 +4,7 @@
 #include "pipeline/tally.h"
 
 #include <ctype.h>
+#include <zip.h>
 
 static void open_and_decode(const char *path, const struct sl_open_options *options)
 {
@@ -23,31 +24,64 @@ static void open_and_decode(const char *path, const struct sl_open_options *opti
     sl_capture_close(capture);
 }
 
-/* Takes a line, and keeps what is safe in the name of a file. */
+/* Takes a line, and keeps what is safe in the name of a file, if anything is. */
 static void take_name(struct sl_file *input, char *name, size_t size)
 {
     size_t length = 0;
 
     for (int letter; input->size && (letter = (int)fuzz_take(input, 1)) != '\n';)
-        if (length + 1 < size && (isalnum(letter) || letter == '_' || (letter == '.' && length)))
+        if (length + 1 < size &&
+            (isalnum(letter) || letter == '_' || letter == '-' || (letter == '.' && length)))
             name[length++] = (char)letter;
-    name[length] = '\0';
+    if (length)
+        name[length] = '\0';
 }
 
-/* Input: for each file, its name on a line, its content, and "====". */
+struct member {
+    char name[32];
+    struct sl_file content;
+};
+
+/* Takes a name on a line of its own, then the content up to "====". */
+static struct member take_member(struct sl_file *input)
+{
+    struct member member = {"unnamed", {NULL, 0}};
+
+    take_name(input, member.name, sizeof member.name);
+    const uint8_t *end = memmem(input->data, input->size, "====", 4);
+    member.content = fuzz_take_bytes(input, end ? (size_t)(end - input->data) : SIZE_MAX);
+    fuzz_take(input, 4);
+    return member;
+}
+
 void fuzz_snapshot(struct sl_file input)
 {
     while (input.size) {
-        char name[32];
+        struct member member = take_member(&input);
 
-        take_name(&input, name, sizeof name);
-        const uint8_t *end = memmem(input.data, input.size, "====", 4);
-        struct sl_file content =
-            fuzz_take_bytes(&input, end ? (size_t)(end - input.data) : SIZE_MAX);
-        fuzz_take(&input, 4);
-        fuzz_write_file(*name ? name : "snapshot.ini", content);
+        fuzz_write_file(member.name, member.content);
     }
     open_and_decode(fuzz_folder(), &(struct sl_open_options){0});
+}
+
+/* The members are zipped here, since the checksums would stop a fuzzer. */
+void fuzz_sigrok(struct sl_file input)
+{
+    const char *path = fuzz_write_file("capture.sr", fuzz_take_bytes(&input, 0));
+    zip_t *archive = zip_open(path, ZIP_TRUNCATE, NULL);
+
+    assert_non_null(archive);
+    while (input.size) {
+        struct member member = take_member(&input);
+        zip_source_t *source =
+            zip_source_buffer(archive, member.content.data, member.content.size, 0);
+        zip_int64_t index = zip_file_add(archive, member.name, source, ZIP_FL_OVERWRITE);
+
+        assert_true(index >= 0);
+        zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0);
+    }
+    assert_int_equal(zip_close(archive), 0);
+    open_and_decode(path, &(struct sl_open_options){0});
 }
 
 /* The seeds map the demo's program. */

@@ -62,11 +62,11 @@ class Differential(CommandTest):
 
     def test_etmv4(self):
         self.compare("etm4", ["a64", "aarch32", "compat", "m"], [
-            "", "return-stack", "cycles,timestamps", "context-ids,events", "broadcast,waits", "q",
-            "speculation,timestamps"])
+            "", "return-stack", "cycles,timestamps", "context-ids,events", "broadcast,waits", "q"])
 
-    def test_speculative_returns(self):
-        """1.3.3 empties its return stack too early at a Trace Info, so there is only one."""
+    def test_speculation(self):
+        """1.3.3 cannot follow it on Armv8-M, with cycle counts, or with returns across a sync."""
+        self.compare("etm4", ["a64", "aarch32"], ["speculation", "speculation,timestamps,q"])
         self.compare("etm4", ["a64", "aarch32"], ["speculation,return-stack"], "--sync-period", 0)
 
     def test_ete(self):
