@@ -57,7 +57,7 @@ def frames() -> Iterator[bytes]:
 
 
 def snapshot() -> Iterator[bytes]:
-    for name in "etm4", "ete", "etm3", "ptm", "stm", "itm":
+    for name in "etm4", "ete", "etm3", "ptm":
         files = snapshot_files("--protocol", name, "--cores", 1 + (name == "etm4"))
         del files["truth.json"]
         yield joined({name: data[:64] if ".bin" in name else data for name, data in files.items()})
@@ -88,7 +88,7 @@ def raw() -> Iterator[bytes]:
     yield b"".join(b"%08x: %s\r\n" % (at, trace[at:at + 16].hex(" ", 2).encode())
                    for at in range(0, len(trace), 16))
     yield b"".join(b"0x%08X,\n" % word for word, in struct.iter_unpack("<I", trace))
-    for name in "ete", "etm3", "ptm", "stm", "itm":
+    for name in "ete", "etm3", "ptm":
         for framing in "raw", "tpiu":
             yield snapshot_files("--protocol", name, "--framing", framing)["trace_0.bin"]
 
@@ -104,8 +104,8 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "etm3": partial(protocol, "etm3", "aarch32", "m"),
     "ptm": partial(protocol, "ptm", "aarch32"),
     "mtb": partial(protocol, "mtb", "m"),
-    "stm": partial(protocol, "stm", "a64"),
-    "itm": partial(protocol, "itm", "m"),
+    "stm": lambda: iter([bytes(30) + b"\xff" * 10 + b"\x0f\x0f\x30\x41\x12"]),
+    "itm": lambda: iter([bytes(35) + b"\x80\x01A"]),
     "snapshot": snapshot,
     "perf": perf,
     "raw": raw,

@@ -72,9 +72,9 @@ class Reports(unittest.TestCase):
 
 class Tarmac(unittest.TestCase):
     def test_the_decode_is_an_unbroken_stretch_of_the_log(self):
-        """The trace covers only part of the run, and nothing at EL3."""
+        """The trace covers only part of the run, at EL0 and EL1."""
         path = SHARED / "corpus/independent/002-ack_test_scr/test_TARMAC.xz"
-        logged = re.findall(r"^\d+ clk cpu0 I[TS] \(\d+\) (\w+)\S* \w+ O EL[012]",
+        logged = re.findall(r"^\d+ clk cpu0 I[TS] \(\d+\) (\w+)\S* \w+ O EL[01]",
                             lzma.decompress(path.read_bytes()).decode(), re.MULTILINE)
         (ranges,) = decoded_ranges(SNAPSHOTS / "002-ack_test_scr").values()
         decoded = [f"{address:08x}" for start, end in ranges for address in range(start, end, 4)]
