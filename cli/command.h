@@ -20,8 +20,7 @@ enum cli_shared {
     CLI_THREADS = 2,
     CLI_OUTPUT = 4,
     CLI_FILTERS = 8,
-    CLI_LIVE =
-        16 /* no option: the command reads its capture once, so a stream need not end first */
+    CLI_LIVE = 16 /* no option: a stream can be read as it arrives */
 };
 
 enum cli_operands {
@@ -43,6 +42,7 @@ struct cli {
     unsigned format;         /* index among the command's formats */
     unsigned threads;        /* 0 for the usable CPUs */
     bool wants_help;
+    bool reads_twice; /* set before cli_open, it overrides CLI_LIVE */
 
     /* Those of CLI_FILTERS: see filters.h. */
     struct sl_filter filter;

@@ -39,7 +39,8 @@ enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capt
     struct sl_open_options options = cli->open;
 
     if (sl_is_endpoint(path))
-        options.live = (struct sl_live_options){.allowed = cli->command->shared & CLI_LIVE,
+        options.live = (struct sl_live_options){.allowed = (cli->command->shared & CLI_LIVE) &&
+                                                           !cli->reads_twice,
                                                 .stop = cli_catch_interrupt(),
                                                 .report = report_on_stream};
 

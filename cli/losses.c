@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SHOWN_GAPS = 3, SHOWN_REGIONS = 10, MUCH_IS_ONE_IN = 20 };
+enum { SHOWN_GAPS = 3, SHOWN_CLUSTERS = 10, MUCH_IS_ONE_IN = 20 };
 
 static void report_gaps(uint8_t trace_id, const struct sl_source_result *source)
 {
@@ -66,7 +66,8 @@ static void report_region(const struct sl_missing_region *region, uint64_t atoms
     else if (region->first == region->last)
         cli_note("no code at 0x%" PRIx64 ": %s", region->first, cost);
     else
-        cli_note("no code at 0x%" PRIx64 "-0x%" PRIx64 ": %s", region->first, region->last, cost);
+        cli_note("no code at addresses from 0x%" PRIx64 " to 0x%" PRIx64 ": %s", region->first,
+                 region->last, cost);
 }
 
 static bool report_missing_code(const struct sl_result *result, const struct sl_totals *sum)
@@ -75,11 +76,14 @@ static bool report_missing_code(const struct sl_result *result, const struct sl_
 
     if (!sl_find_missing_regions(result, &regions))
         return false;
-    for (size_t i = 0; i < SL_MIN(regions.count, (size_t)SHOWN_REGIONS); i++)
-        report_region(&regions.items[i], sum->ranges + sum->atoms_lost);
-    if (regions.count > SHOWN_REGIONS)
-        cli_note("and %zu more; `sightline stats --format json` lists all missing code",
-                 regions.count - SHOWN_REGIONS);
+    size_t clusters = 0;
+    for (size_t i = 0; i < regions.count; i++) {
+        if (regions.items[i].image || clusters++ < SHOWN_CLUSTERS)
+            report_region(&regions.items[i], sum->ranges + sum->atoms_lost);
+    }
+    if (clusters > SHOWN_CLUSTERS)
+        cli_note("no code in %zu more places, which `sightline stats --format json` lists",
+                 clusters - SHOWN_CLUSTERS);
     if (regions.count)
         cli_note("supply the code with %s", regions.items[0].image
                                                 ? "--symfs DIR, --image FILE or --vmlinux FILE"

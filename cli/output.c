@@ -4,8 +4,11 @@
 #include "system/outfile.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio_ext.h>
 #include <unistd.h>
+
+enum { PIPE_BYTES = 1 << 20 };
 
 static struct {
     struct sl_outfile file;
@@ -62,7 +65,15 @@ void cli_flush_output(void)
 
 bool cli_write(void *user, const char *text, size_t size)
 {
+    static bool is_widened;
+
     (void)user;
+    /* A pipe of the usual size would stop a long listing several times in each write. Anything that
+     * is not a pipe refuses, which does no harm. */
+    if (size > PIPE_BYTES / 16 && !is_widened) {
+        fcntl(fileno(output.file.stream), F_SETPIPE_SZ, PIPE_BYTES);
+        is_widened = true;
+    }
     cli_flush_output();
     return write_all(text, size);
 }

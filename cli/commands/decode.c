@@ -53,17 +53,11 @@ static void warn_of_missing_lines(void *user, const struct sl_image *image, cons
         cli_warn("%s has no source lines: %s", image->name, why);
 }
 
-static enum cli_status choose_order(const struct cli *cli, const struct sl_job *job,
-                                    struct sl_listing *listing)
+static bool merges_by_time(const struct sl_job *job)
 {
-    bool is_live = sl_job_is_live(job);
-
-    if (is_live && (settings.last || settings.order == ORDER_TIME))
-        return cli_bad_usage(cli, "%s reads the trace more than once; save the stream to a file",
-                             settings.last ? "--last" : "--order time");
-    listing->by_time = settings.order == ORDER_TIME ||
-                       (settings.order == ORDER_DEFAULT && !is_live && sl_sources_have_times(job));
-    return CLI_DONE;
+    if (settings.order != ORDER_DEFAULT)
+        return settings.order == ORDER_TIME;
+    return !sl_job_is_live(job) && sl_sources_have_times(job);
 }
 
 static enum sl_status load_tools(const struct cli *cli, struct sl_listing *listing)
@@ -99,7 +93,7 @@ static enum cli_status list(const struct cli *cli, const struct sl_job *job,
     return outcome;
 }
 
-static enum cli_status run(struct cli *cli)
+static enum cli_status decode(struct cli *cli)
 {
     struct sl_job job = cli_job(cli, cli->capture);
     struct notes notes = {0};
@@ -113,16 +107,27 @@ static enum cli_status run(struct cli *cli)
     enum cli_status status = cli_select_sources(cli, cli->capture, &sources);
 
     job.selection = (struct sl_selection){sources, settings.last ? SL_SHORTEST_TAIL : 0};
+    listing.by_time = merges_by_time(&job);
     if (status == CLI_DONE)
         status = cli_filter_for(cli, cli->capture, &listing.filter);
-    if (status == CLI_DONE)
-        status = choose_order(cli, &job, &listing);
     if (status == CLI_DONE)
         status = cli_output(cli) ? list(cli, &job, &listing) : CLI_FAILED;
     if (status == CLI_DONE && notes.lines_written <= (listing.format == SL_LIST_CSV))
         cli_warn("nothing in the trace belongs in this listing; check the filters and the view");
     sl_map_release(&notes.images_without_lines);
     free(sources);
+    return status;
+}
+
+static enum cli_status run(struct cli *cli)
+{
+    cli->reads_twice = settings.last || settings.order == ORDER_TIME;
+
+    enum cli_status status = cli_open(cli, cli->operands[0], &cli->capture);
+    if (status == CLI_DONE) {
+        status = decode(cli);
+        sl_capture_close(cli->capture);
+    }
     return status;
 }
 
@@ -145,6 +150,7 @@ const struct cli_command cli_decode_command = {
                    "with the thread and the latest timestamp where the trace has them. "
                    "Exceptions, changes of context and gaps have lines of their own, except in "
                    "CSV.",
+    .operands = CLI_ONE_OPERAND,
     .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
     .formats = "text|csv|jsonl", /* in the order of enum sl_listing_format */
     .options = options,

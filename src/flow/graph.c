@@ -33,7 +33,8 @@ static bool grow_blocks(struct sl_graph *graph)
 {
     size_t count = graph->block_count;
     size_t capacity = count ? SL_MAX(count * 2, 2 * SL_HUGE_PAGE / BLOCK_BYTES) : FIRST_BLOCKS;
-    struct sl_range *ranges = capacity >> SPAN_KIND_SHIFT ? NULL : sl_table_new(capacity, BLOCK_BYTES);
+    struct sl_range *ranges =
+        capacity >> SPAN_KIND_SHIFT ? NULL : sl_table_new(capacity, BLOCK_BYTES);
     if (!ranges)
         return false;
 
@@ -101,7 +102,8 @@ static struct sl_address_slot *claim_slot(struct sl_graph *graph, uint64_t addre
 {
     uint32_t mask = graph->index_mask;
 
-    if (graph->block_count >= mask / 2 && !resize_index(graph, sl_table_next_size(mask + 1, sizeof *graph->index)))
+    if (graph->block_count >= mask / 2 &&
+        !resize_index(graph, sl_table_next_size(mask + 1, sizeof *graph->index)))
         return NULL;
     return probe(graph, address, tag);
 }
@@ -250,7 +252,7 @@ void sl_graph_free(struct sl_graph *graph)
     free(graph);
 }
 
-void sl_graph_clear(struct sl_graph *graph)
+static void clear_around_flows(struct sl_graph *graph)
 {
     SL_ARRAY(struct sl_flow_place) places = {0};
 
@@ -275,6 +277,19 @@ void sl_graph_clear(struct sl_graph *graph)
     for (struct sl_flow *flow = graph->flows; flow; flow = flow->next_attached)
         sl_flow_restore(flow, place++);
     free(places.items);
+}
+
+void sl_graph_clear(struct sl_graph *graph)
+{
+    sl_kept_ranges kept = {0};
+
+    if (sl_trails_save(graph, &kept)) {
+        clear_around_flows(graph);
+        sl_trails_restore(graph, &kept);
+    } else {
+        fail(graph);
+    }
+    free(kept.items);
 }
 
 bool sl_graph_is_full(const struct sl_graph *graph)

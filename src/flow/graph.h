@@ -114,7 +114,7 @@ struct sl_graph {
 struct sl_graph *sl_graph_new(void);
 void sl_graph_free(struct sl_graph *graph);
 
-/* Forgets all code and counts. Attached flows keep their place, but their trails must be empty. */
+/* Forgets all code and counts. Attached flows keep their place and their trails. */
 void sl_graph_clear(struct sl_graph *graph);
 
 /* Whether it is time to harvest the counts and clear, to bound memory. */

@@ -72,3 +72,44 @@ void sl_flow_restore(struct sl_flow *flow, const struct sl_flow_place *place)
     flow->last_edge = restore_past(flow->graph, &place->last);
     flow->missed_block = restore_past(flow->graph, &place->missed) / 2;
 }
+
+/* `seen` maps an edge to one more than its index. */
+static bool keep_range(const struct sl_graph *graph, sl_kept_ranges *kept, struct sl_map *seen,
+                       uint32_t *edge)
+{
+    uint64_t *number = sl_map_at(seen, *edge);
+
+    if (!number || (!*number && !SL_APPEND(*kept, (struct sl_kept_range){0})))
+        return false;
+    if (!*number) {
+        *number = kept->count;
+        save_past(graph, *edge, &kept->items[kept->count - 1].past);
+    }
+    *edge = (uint32_t)*number - 1;
+    return true;
+}
+
+bool sl_trails_save(struct sl_graph *graph, sl_kept_ranges *kept)
+{
+    struct sl_map seen = {0};
+    bool saved = true;
+
+    for (struct sl_flow *flow = graph->flows; flow; flow = flow->next_attached) {
+        for (size_t i = 0; saved && i < flow->trail.edges.count; i++)
+            saved = keep_range(graph, kept, &seen, &flow->trail.edges.items[i]);
+    }
+    sl_map_release(&seen);
+    return saved;
+}
+
+void sl_trails_restore(struct sl_graph *graph, sl_kept_ranges *kept)
+{
+    for (struct sl_flow *flow = graph->flows; flow; flow = flow->next_attached) {
+        for (size_t i = 0; i < flow->trail.edges.count; i++) {
+            struct sl_kept_range *range = &kept->items[flow->trail.edges.items[i]];
+            if (!range->edge)
+                range->edge = restore_past(graph, &range->past);
+            flow->trail.edges.items[i] = range->edge;
+        }
+    }
+}

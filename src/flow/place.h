@@ -33,4 +33,16 @@ void sl_flow_save(const struct sl_flow *flow, struct sl_flow_place *place);
 /* Leaves the totals and the trail's entries as they are. */
 void sl_flow_restore(struct sl_flow *flow, const struct sl_flow_place *place);
 
+/* The ranges that the trails of a graph's flows refer to, while the graph is cleared. */
+struct sl_kept_range {
+    struct sl_past_block past;
+    uint32_t edge; /* its new one, or 0 */
+};
+
+typedef SL_ARRAY(struct sl_kept_range) sl_kept_ranges;
+
+/* Until they are restored, the trails hold indices into `kept`. False if memory runs out. */
+bool sl_trails_save(struct sl_graph *graph, sl_kept_ranges *kept);
+void sl_trails_restore(struct sl_graph *graph, sl_kept_ranges *kept);
+
 #endif

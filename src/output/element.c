@@ -2,10 +2,12 @@
 
 #define WORD_OF(words, index) ((size_t)(index) < SL_COUNT_OF(words) ? (words)[index] : "unknown")
 
-static const char *const unsync_words[] = {
-    [SL_UNSYNC_START] = "start",           [SL_UNSYNC_RESET] = "reset",
-    [SL_UNSYNC_OVERFLOW] = "overflow",     [SL_UNSYNC_DISCARD] = "discard",
-    [SL_UNSYNC_BAD_PACKET] = "bad-packet", [SL_UNSYNC_BAD_CODE] = "bad-code"};
+static const char *const unsync_words[] = {[SL_UNSYNC_START] = "at-start",
+                                           [SL_UNSYNC_RESET] = "after-reset",
+                                           [SL_UNSYNC_OVERFLOW] = "after-overflow",
+                                           [SL_UNSYNC_DISCARD] = "after-discard",
+                                           [SL_UNSYNC_BAD_PACKET] = "after-bad-packet",
+                                           [SL_UNSYNC_BAD_CODE] = "after-mismatch"};
 
 static const char *const trace_on_words[] = {[SL_TRACE_ON_ENABLED] = "enabled",
                                              [SL_TRACE_ON_OVERFLOW] = "after-overflow",

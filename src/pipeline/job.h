@@ -16,6 +16,10 @@ struct sl_job {
     bool totals_only;   /* when counting, leave result->ranges empty */
     size_t piece_bytes; /* 0 for the default; tests make it small to have many seams */
 
+    /* Optional, for walks on one thread to share. A batch then stays valid while another walk goes
+     * on, though its edges and the graph's generation can change. */
+    struct sl_graph *graph;
+
     /* Optional. Called now and then, never by two threads at once. */
     void (*progress)(void *user, uint64_t done, uint64_t total);
     void *progress_user;

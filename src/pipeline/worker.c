@@ -8,7 +8,7 @@ enum sl_status sl_worker_init(struct sl_worker *worker, const struct sl_job *job
     const struct sl_capture *capture = job->capture;
 
     *worker = (struct sl_worker){.job = job, .piece_is_done = true};
-    worker->graph = sl_graph_new();
+    worker->graph = job->graph ? job->graph : sl_graph_new();
     worker->streams = calloc(capture->sources.count + 1, sizeof(struct sl_stream *));
     if (!worker->graph || !worker->streams)
         return SL_ERR_MEMORY;
@@ -37,7 +37,8 @@ void sl_worker_release(struct sl_worker *worker)
     for (size_t i = worker->streams ? worker->job->capture->sources.count : 0; i > 0; i--)
         sl_stream_free(worker->streams[i - 1]);
     free(worker->streams);
-    sl_graph_free(worker->graph);
+    if (!worker->job || !worker->job->graph)
+        sl_graph_free(worker->graph);
     sl_result_release(&worker->harvest);
 }
 

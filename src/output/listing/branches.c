@@ -55,11 +55,11 @@ static char *put_to(char *out, const struct sl_site *site, bool followed,
 static bool describe(struct sl_lister *lister, uint32_t edge)
 {
     const struct sl_listing *listing = lister->listing;
-    const struct sl_range *range = &lister->cache->graph->ranges[edge];
-    const struct sl_view *view = sl_graph_view_of(lister->cache->graph, edge);
+    const struct sl_range *range = &lister->cache.graph->ranges[edge];
+    const struct sl_view *view = sl_graph_view_of(lister->cache.graph, edge);
     struct sl_site to = sl_site_at(listing, view, range->start);
     struct sl_site from = sl_site_at(listing, view, range->end - range->last_size);
-    char *start = sl_text_room(&lister->cache->pool, sl_site_room(&to) + sl_site_room(&from));
+    char *start = sl_text_room(&lister->cache.pool, sl_site_room(&to) + sl_site_room(&from));
 
     if (!start)
         return false;
@@ -73,14 +73,14 @@ static bool describe(struct sl_lister *lister, uint32_t edge)
     struct halves halves = {(uint32_t)(from_text - to_text), (uint32_t)(end - from_text),
                             to.is_selected, from.is_selected};
     memcpy(start, &halves, sizeof halves);
-    sl_text_end_at(&lister->cache->pool, end);
+    sl_text_end_at(&lister->cache.pool, end);
     return true;
 }
 
 /* Keeps the last edge's branch for later, when edge numbers may have lost their meaning. */
 static void hold(struct sl_lister *lister, uint32_t edge, const char *from, struct halves halves)
 {
-    const struct sl_graph *graph = lister->cache->graph;
+    const struct sl_graph *graph = lister->cache.graph;
     sl_text *held = &lister->track->held;
 
     held->count = 0;
@@ -97,7 +97,7 @@ static void hold(struct sl_lister *lister, uint32_t edge, const char *from, stru
 /* Stops at the first edge that is not described yet, since describing moves the texts. */
 static size_t list_branches(struct sl_lister *lister, const uint32_t *edges, size_t count)
 {
-    const struct sl_edge_entry *entries = lister->cache->entries.items;
+    const struct sl_edge_entry *entries = lister->cache.entries.items;
     const struct sl_track *track = lister->track;
     const char *from = track->held.items;
     struct halves previous = {.from_size = (uint32_t)track->held.count,
@@ -107,7 +107,7 @@ static size_t list_branches(struct sl_lister *lister, const uint32_t *edges, siz
     if (!sl_edge_text(lister, edges[0], &size))
         return 0;
     for (; done < count && entries[edges[done]].offset; done++) {
-        const char *text = lister->cache->pool.items + entries[edges[done]].offset;
+        const char *text = lister->cache.pool.items + entries[edges[done]].offset;
         const char *to = text + sizeof(struct halves);
         struct halves halves;
 

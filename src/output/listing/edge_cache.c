@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-bool sl_edge_cache_prepare(struct sl_edge_cache *cache, const struct sl_graph *graph, size_t limit)
+bool sl_edge_cache_prepare(struct sl_edge_cache *cache, const struct sl_graph *graph)
 {
     if (cache->graph != graph || cache->generation != graph->generation ||
-        cache->pool.count > limit) {
+        cache->pool.count > cache->limit) {
         cache->entries.count = cache->pool.count = cache->longest = 0;
         if (!sl_text_room(&cache->pool, 1))
             return false;

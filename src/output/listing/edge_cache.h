@@ -23,14 +23,15 @@ struct sl_edge_entry {
 struct sl_edge_cache {
     SL_ARRAY(struct sl_edge_entry) entries; /* by edge */
     sl_text pool;
+    size_t limit;   /* of the pool */
     size_t longest; /* of the entries */
     const struct sl_graph *graph;
     uint32_t generation;
 };
 
 /* Gives every edge of the graph an entry. Starts afresh if the edges have lost their meaning, or
- * if the pool holds more than `limit` bytes. False if memory runs out. */
-bool sl_edge_cache_prepare(struct sl_edge_cache *cache, const struct sl_graph *graph, size_t limit);
+ * if the pool is past its limit. False if memory runs out. */
+bool sl_edge_cache_prepare(struct sl_edge_cache *cache, const struct sl_graph *graph);
 
 void sl_edge_cache_release(struct sl_edge_cache *cache);
 

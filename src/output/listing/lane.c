@@ -4,12 +4,11 @@
 
 #include <stdlib.h>
 
-enum sl_status sl_lane_open(struct sl_lane *lane, const struct sl_job *job, uint32_t source,
-                            size_t count)
+enum sl_status sl_lane_open(struct sl_lane *lane, const struct sl_job *job, uint32_t source)
 {
     struct sl_job own = *job;
 
-    *lane = (struct sl_lane){.cursor.cache_limit = SL_EDGE_TEXT_BUDGET / count};
+    *lane = (struct sl_lane){0};
     if (source != SL_ALL_SOURCES) {
         lane->sources = calloc(job->capture->sources.count, sizeof *lane->sources);
         if (!lane->sources)
@@ -23,7 +22,6 @@ enum sl_status sl_lane_open(struct sl_lane *lane, const struct sl_job *job, uint
 void sl_lane_close(struct sl_lane *lane)
 {
     sl_walk_free(lane->walk);
-    sl_edge_cache_release(&lane->cursor.cache);
     free(lane->sources);
     *lane = (struct sl_lane){0};
 }

@@ -15,10 +15,8 @@ struct sl_lane {
 
 #define SL_ALL_SOURCES UINT32_MAX /* of those that the job selects */
 
-/* `count` lanes are open at once, and share the memory for caches. Close a lane even after an
- * error. Returns SL_OK, SL_ERR_LIMIT or SL_ERR_MEMORY. */
-enum sl_status sl_lane_open(struct sl_lane *lane, const struct sl_job *job, uint32_t source,
-                            size_t count);
+/* Close a lane even after an error. Returns SL_OK, SL_ERR_LIMIT or SL_ERR_MEMORY. */
+enum sl_status sl_lane_open(struct sl_lane *lane, const struct sl_job *job, uint32_t source);
 void sl_lane_close(struct sl_lane *lane);
 
 /* Makes sure that the cursor has more. The results are those of sl_walk_next. */

@@ -5,13 +5,16 @@
 
 #include <stdlib.h>
 
+enum { EDGE_TEXT_BUDGET = 48 << 20 };
+
 bool sl_lister_init(struct sl_lister *lister, const struct sl_listing *listing,
                     const struct sl_capture *capture)
 {
     size_t state_size = listing->view->state_size;
     bool names_sources = sl_trace_ids_repeat(capture);
 
-    *lister = (struct sl_lister){.listing = listing, .capture = capture};
+    *lister =
+        (struct sl_lister){.listing = listing, .capture = capture, .cache.limit = EDGE_TEXT_BUDGET};
     lister->tracks = calloc(capture->sources.count + 1, sizeof *lister->tracks);
     for (uint32_t i = 0; lister->tracks && i < capture->sources.count; i++) {
         sl_track_init(&lister->tracks[i], listing, capture, i, names_sources);
@@ -28,6 +31,7 @@ void sl_lister_release(struct sl_lister *lister)
         free(lister->tracks[i].held.items);
     }
     free(lister->tracks);
+    sl_edge_cache_release(&lister->cache);
 }
 
 void sl_lister_begin(struct sl_lister *lister, struct sl_cursor *cursor,
@@ -45,7 +49,7 @@ void sl_lister_begin(struct sl_lister *lister, struct sl_cursor *cursor,
 
 bool sl_describe_edge(struct sl_lister *lister, uint32_t edge)
 {
-    struct sl_edge_cache *cache = lister->cache;
+    struct sl_edge_cache *cache = &lister->cache;
     size_t start = cache->pool.count;
 
     if (!lister->listing->view->describe(lister, edge) || cache->pool.count > UINT32_MAX) {
@@ -171,11 +175,10 @@ bool sl_lister_step(struct sl_lister *lister, struct sl_cursor *cursor)
     const struct sl_element *element = sl_cursor_element(cursor);
 
     lister->track = &lister->tracks[cursor->batch.source];
-    lister->cache = &cursor->cache;
     if (element) {
         list_element(lister, element);
         cursor->event_at++;
-    } else if (sl_edge_cache_prepare(&cursor->cache, cursor->batch.graph, cursor->cache_limit)) {
+    } else if (sl_edge_cache_prepare(&lister->cache, cursor->batch.graph)) {
         list_ranges(lister, cursor);
     } else {
         lister->out_of_memory = true;

@@ -4,9 +4,6 @@
 
 #include "output/listing/view.h"
 
-/* What all the edge caches of a listing may hold together. */
-enum { SL_EDGE_TEXT_BUDGET = 48 << 20 };
-
 /* False if memory runs out; release it even then. The caller sets `out`. */
 bool sl_lister_init(struct sl_lister *lister, const struct sl_listing *listing,
                     const struct sl_capture *capture);
@@ -19,12 +16,10 @@ static inline uint32_t sl_shown_kinds(const struct sl_listing *listing)
     return shows_none ? 0 : listing->view->shown_kinds;
 }
 
-/* A place in a stream of batches that share one graph. Start with only `cache_limit` set. */
+/* A place in a batch. A lister does best with batches from one graph. */
 struct sl_cursor {
     struct sl_batch batch;
     size_t edge_at, event_at;
-    struct sl_edge_cache cache;
-    size_t cache_limit;
 };
 
 void sl_lister_begin(struct sl_lister *lister, struct sl_cursor *cursor,

@@ -13,43 +13,36 @@ struct shared {
     const struct sl_listing *listing;
 };
 
-/* One thread's. */
-struct hand {
-    struct sl_lister lister;
-    struct sl_cursor cursor;
-};
-
-static void close_hand(void *cache)
+static void close_lister(void *lister)
 {
-    struct hand *hand = cache;
-
-    sl_edge_cache_release(&hand->cursor.cache);
-    sl_lister_release(&hand->lister);
-    free(hand);
+    sl_lister_release(lister);
+    free(lister);
 }
 
-static void *open_hand(void *user)
+static void *open_lister(void *user)
 {
     const struct shared *shared = user;
-    struct hand *hand = calloc(1, sizeof *hand);
+    struct sl_lister *lister = malloc(sizeof *lister);
 
-    if (!hand)
+    if (!lister)
         return NULL;
-    hand->cursor.cache_limit = SL_EDGE_TEXT_BUDGET / shared->job->threads;
-    if (sl_lister_init(&hand->lister, shared->listing, shared->job->capture))
-        return hand;
-    close_hand(hand);
-    return NULL;
+    if (!sl_lister_init(lister, shared->listing, shared->job->capture)) {
+        close_lister(lister);
+        return NULL;
+    }
+    lister->cache.limit /= shared->job->threads;
+    return lister;
 }
 
 static bool format_batch(void *cache, const struct sl_batch *batch, sl_text *out)
 {
-    struct hand *hand = cache;
+    struct sl_lister *lister = cache;
+    struct sl_cursor cursor;
 
-    hand->lister.out = out;
-    sl_lister_begin(&hand->lister, &hand->cursor, batch);
-    while (sl_cursor_has_more(&hand->cursor)) {
-        if (!sl_lister_step(&hand->lister, &hand->cursor))
+    lister->out = out;
+    sl_lister_begin(lister, &cursor, batch);
+    while (sl_cursor_has_more(&cursor)) {
+        if (!sl_lister_step(lister, &cursor))
             return false;
     }
     return true;
@@ -66,7 +59,7 @@ static enum sl_status list_on_all_threads(const struct sl_job *job,
                                           struct sl_result *result)
 {
     struct shared shared = {job, listing};
-    struct sl_renderer renderer = {&shared, open_hand, close_hand, format_batch, write_text};
+    struct sl_renderer renderer = {&shared, open_lister, close_lister, format_batch, write_text};
 
     return sl_render(job, &renderer, result);
 }

@@ -17,6 +17,7 @@ struct entrant {
 struct merge {
     const struct sl_job *job;
     struct sl_lister lister;
+    struct sl_graph *graph; /* one for all lanes, so that memory does not grow with them */
     sl_text text;
     struct sl_result *result;
     struct entrant *entrants;
@@ -37,7 +38,7 @@ static void add_progress(void *user, uint64_t done, uint64_t total)
         merge->job->progress(merge->job->progress_user, merge->done, merge->total);
 }
 
-static enum sl_status open_lane(struct merge *merge, uint32_t source, size_t lane_count)
+static enum sl_status open_lane(struct merge *merge, uint32_t source)
 {
     const struct sl_listing *listing = merge->lister.listing;
     struct entrant *entrant = &merge->entrants[merge->count++];
@@ -50,9 +51,10 @@ static enum sl_status open_lane(struct merge *merge, uint32_t source, size_t lan
         merge->lister.tracks[source].skip = tail.extra_rows;
     }
     entrant->merge = merge;
+    job.graph = merge->graph;
     job.progress = add_progress;
     job.progress_user = entrant;
-    return sl_lane_open(&entrant->lane, &job, source, lane_count);
+    return sl_lane_open(&entrant->lane, &job, source);
 }
 
 /* Adds the lane's totals and losses to the result, and closes it. */
@@ -105,29 +107,25 @@ static struct sl_lane *earliest_lane(struct merge *merge)
 }
 
 /* Without merging, the lane is listed whole before the next is opened. */
-static enum sl_status start_lane(struct merge *merge, uint32_t source, size_t lane_count)
+static enum sl_status start_lane(struct merge *merge, uint32_t source)
 {
     struct sl_lane *lane = &merge->entrants[merge->count].lane;
-    bool merges = merge->lister.listing->by_time;
 
-    SL_TRY(open_lane(merge, source, merges ? lane_count : 1));
+    SL_TRY(open_lane(merge, source));
     SL_TRY(fill(merge, lane));
-    return merges ? SL_OK : advance(merge, lane, UINT64_MAX);
+    return merge->lister.listing->by_time ? SL_OK : advance(merge, lane, UINT64_MAX);
 }
 
 static enum sl_status list(struct merge *merge)
 {
     const struct sl_listing *listing = merge->lister.listing;
     const struct sl_job *job = merge->job;
-    size_t lane_count = 0;
 
     if (!listing->by_time && !listing->last)
-        return start_lane(merge, SL_ALL_SOURCES, 1);
-    for (uint32_t i = 0; i < job->capture->sources.count; i++)
-        lane_count += sl_job_selects(job, i);
+        return start_lane(merge, SL_ALL_SOURCES);
     for (uint32_t i = 0; i < job->capture->sources.count; i++) {
         if (sl_job_selects(job, i))
-            SL_TRY(start_lane(merge, i, lane_count));
+            SL_TRY(start_lane(merge, i));
     }
     for (struct sl_lane *lane; (lane = earliest_lane(merge));)
         SL_TRY(advance(merge, lane, lane->next_time));
@@ -138,11 +136,11 @@ enum sl_status sl_list_in_lanes(const struct sl_job *job, const struct sl_listin
                                 struct sl_result *result)
 {
     size_t source_count = job->capture->sources.count;
-    struct merge merge = {.job = job, .result = result};
+    struct merge merge = {.job = job, .graph = sl_graph_new(), .result = result};
     enum sl_status status = SL_ERR_MEMORY;
 
     merge.entrants = calloc(source_count + 1, sizeof *merge.entrants);
-    if (merge.entrants && sl_result_init(result, source_count) &&
+    if (merge.graph && merge.entrants && sl_result_init(result, source_count) &&
         sl_lister_init(&merge.lister, listing, job->capture)) {
         merge.lister.out = &merge.text;
         status = list(&merge);
@@ -152,6 +150,7 @@ enum sl_status sl_list_in_lanes(const struct sl_job *job, const struct sl_listin
     for (size_t i = 0; i < merge.count; i++)
         sl_lane_close(&merge.entrants[i].lane);
     sl_lister_release(&merge.lister);
+    sl_graph_free(merge.graph);
     free(merge.entrants);
     free(merge.text.items);
     return status;

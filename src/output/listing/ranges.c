@@ -56,8 +56,8 @@ static char *put_json(char *out, const struct sl_range *range, const struct sl_s
 static bool describe(struct sl_lister *lister, uint32_t edge)
 {
     const struct sl_listing *listing = lister->listing;
-    const struct sl_range *range = &lister->cache->graph->ranges[edge];
-    const struct sl_view *view = sl_graph_view_of(lister->cache->graph, edge);
+    const struct sl_range *range = &lister->cache.graph->ranges[edge];
+    const struct sl_view *view = sl_graph_view_of(lister->cache.graph, edge);
     struct sl_site site = {.is_selected = true};
 
     if (listing->format != SL_LIST_CSV || listing->filter.functions.count)
@@ -65,7 +65,7 @@ static bool describe(struct sl_lister *lister, uint32_t edge)
     if (!site.is_selected && !sl_site_at(listing, view, range->end - 1).is_selected)
         return true;
 
-    char *out = sl_text_room(&lister->cache->pool, sl_site_room(&site));
+    char *out = sl_text_room(&lister->cache.pool, sl_site_room(&site));
     if (!out)
         return false;
     switch (listing->format) {
@@ -73,7 +73,7 @@ static bool describe(struct sl_lister *lister, uint32_t edge)
     case SL_LIST_CSV: out = put_csv(out, range); break;
     case SL_LIST_JSONL: out = put_json(out, range, &site); break;
     }
-    sl_text_end_at(&lister->cache->pool, out);
+    sl_text_end_at(&lister->cache.pool, out);
     return true;
 }
 
@@ -81,8 +81,8 @@ static bool describe(struct sl_lister *lister, uint32_t edge)
 SL_INLINE size_t copy_rows(struct sl_lister *lister, const uint32_t *edges, size_t count,
                            size_t prefix_step, size_t text_step)
 {
-    const struct sl_edge_entry *entries = lister->cache->entries.items;
-    const char *pool = lister->cache->pool.items;
+    const struct sl_edge_entry *entries = lister->cache.entries.items;
+    const char *pool = lister->cache.pool.items;
     const char *prefix = lister->track->prefix;
     size_t prefix_size = lister->track->prefix_size;
     char *out = lister->out->items + lister->out->count;
@@ -107,7 +107,7 @@ static size_t list_ranges(struct sl_lister *lister, const uint32_t *edges, size_
 
     if (!sl_edge_text(lister, edges[0], &size))
         return 0;
-    if (!sl_text_room(lister->out, count * (lister->track->prefix_size + lister->cache->longest))) {
+    if (!sl_text_room(lister->out, count * (lister->track->prefix_size + lister->cache.longest))) {
         lister->out_of_memory = true;
         return 0;
     }

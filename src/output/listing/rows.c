@@ -22,8 +22,8 @@ static void read_opcode(struct sl_listed_instruction *instruction, const struct 
 bool sl_describe_instructions(struct sl_lister *lister, uint32_t edge,
                               sl_instruction_describer *describe)
 {
-    const struct sl_view *view = sl_graph_view_of(lister->cache->graph, edge);
-    struct sl_listed_instruction instruction = {.range = &lister->cache->graph->ranges[edge]};
+    const struct sl_view *view = sl_graph_view_of(lister->cache.graph, edge);
+    struct sl_listed_instruction instruction = {.range = &lister->cache.graph->ranges[edge]};
     uint64_t address = instruction.range->start;
 
     for (uint32_t i = 0; i < instruction.range->instructions; i++) {
@@ -38,13 +38,13 @@ bool sl_describe_instructions(struct sl_lister *lister, uint32_t edge,
 
 char *sl_begin_pooled_row(struct sl_lister *lister, size_t size)
 {
-    char *out = sl_text_room(&lister->cache->pool, sizeof(struct row) + size);
+    char *out = sl_text_room(&lister->cache.pool, sizeof(struct row) + size);
     return out ? out + sizeof(struct row) : NULL;
 }
 
 void sl_end_pooled_row(struct sl_lister *lister, const char *end, uint64_t key)
 {
-    sl_text *pool = &lister->cache->pool;
+    sl_text *pool = &lister->cache.pool;
     char *start = pool->items + pool->count;
     struct row row = {key, (uint32_t)((size_t)(end - start) - sizeof row)};
 
@@ -73,13 +73,13 @@ size_t sl_list_pooled_rows(struct sl_lister *lister, const uint32_t *edges, size
 {
     /* One range can make megabytes of either. */
     size_t out_limit = lister->out->count + SL_SINK_PIECE;
-    size_t pool_limit = lister->cache->pool.count + SL_SINK_PIECE;
+    size_t pool_limit = lister->cache.pool.count + SL_SINK_PIECE;
     uint64_t unused = 0;
     uint64_t *key = lister->track->state ? lister->track->state : &unused;
     size_t done = 0;
 
     while (done < count && lister->out->count < out_limit &&
-           lister->cache->pool.count < pool_limit) {
+           lister->cache.pool.count < pool_limit) {
         size_t size;
         const char *text = sl_edge_text(lister, edges[done++], &size);
         if (!text)

@@ -47,7 +47,7 @@ static enum sl_status count_rows(const struct sl_job *job, const struct sl_listi
     enum sl_status status = SL_ERR_MEMORY;
 
     if (sl_lister_init(&lister, listing, job->capture))
-        status = sl_lane_open(&lane, job, source, 1);
+        status = sl_lane_open(&lane, job, source);
     lister.out = &text;
     if (status == SL_OK)
         status = skip_all(&lane, &lister, &lister.tracks[source], counts);

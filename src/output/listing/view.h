@@ -15,11 +15,9 @@ struct sl_lister {
     const struct sl_capture *capture;
     struct sl_track *tracks; /* by source */
     sl_text *out;
-    bool out_of_memory; /* sticky */
-
-    /* Those of the batch in hand. */
-    struct sl_track *track;
-    struct sl_edge_cache *cache;
+    bool out_of_memory;     /* sticky */
+    struct sl_track *track; /* of the batch in hand */
+    struct sl_edge_cache cache;
 };
 
 struct sl_listing_view {
@@ -80,12 +78,12 @@ bool sl_describe_edge(struct sl_lister *lister, uint32_t edge);
 /* What `describe` made of the edge, valid until the next call; NULL if memory runs out. */
 SL_INLINE const char *sl_edge_text(struct sl_lister *lister, uint32_t edge, size_t *size)
 {
-    const struct sl_edge_entry *entry = &lister->cache->entries.items[edge];
+    const struct sl_edge_entry *entry = &lister->cache.entries.items[edge];
 
     if (SL_UNLIKELY(!entry->offset) && !sl_describe_edge(lister, edge))
         return NULL;
     *size = entry->size;
-    return lister->cache->pool.items + entry->offset;
+    return lister->cache.pool.items + entry->offset;
 }
 
 #endif
