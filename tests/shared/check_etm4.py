@@ -61,7 +61,8 @@ class Reports(unittest.TestCase):
 
     def test_unknown_core_name(self):
         elements, messages = decode("unknown-core-name")
-        self.assertEqual(elements, [("range", "0x1000", "0x1008", taken) for taken in (True, False)])
+        self.assertEqual(elements, [("range", "0x1000", "0x1008", True),
+                                    ("range", "0x1000", "0x1008", False)])
         self.assertIn("warning", messages)
 
     def test_v8m_exception_return(self):
