@@ -188,6 +188,9 @@ static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
 
 struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms)
 {
+    if (flow->has_reader || flow->block < SL_BLOCK_FIRST_REAL)
+        return NULL;
+
     struct sl_step *step = sl_memo_find(&flow->graph->memo, flow->block, atoms);
     return step ? step : build_step(flow, atoms);
 }
@@ -257,7 +260,7 @@ bool sl_flow_atoms(struct sl_flow *flow, uint32_t atoms, uint64_t offset)
     while (go_on && atoms != SL_NO_ATOMS && flow->block != SL_BLOCK_LOST) {
         if (flow->block == SL_BLOCK_AWAITED)
             go_on = settle_awaited(flow, offset);
-        else if (flow->has_reader || !take_step(flow, &atoms, offset))
+        else if (!take_step(flow, &atoms, offset))
             go_on = take_one_atom(flow, &atoms, offset);
     }
     if (go_on && pops_at_once)

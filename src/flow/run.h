@@ -170,6 +170,22 @@ SL_INLINE void sl_run_step(struct sl_run *run, struct sl_step *step, uint64_t of
         step->hits += run->weight;
 }
 
+/* The one step that does all of the atoms, built if need be; NULL if they need more than that.
+ * It lets a protocol try several packets at once, and fall back to one. */
+SL_INLINE struct sl_step *sl_run_whole_step(struct sl_run *run, uint32_t atoms, unsigned variant)
+{
+    struct sl_step *step = &run->steps[sl_step_home(run->block, atoms, run->mask)];
+
+    if (SL_UNLIKELY(step->key != sl_step_key(run->block, atoms))) {
+        sl_run_end(run, variant);
+        step = sl_flow_step(run->flow, atoms);
+        *run = sl_run_begin(run->flow);
+        if (!step)
+            return NULL;
+    }
+    return SL_LIKELY(step->rest == SL_NO_ATOMS) ? step : NULL;
+}
+
 /* Follows 1 to SL_MAX_ATOMS atoms. Returns true if that is all; otherwise end the run and pass
  * `*atoms`, which may even be SL_NO_ATOMS, to sl_flow_atoms. */
 SL_INLINE bool sl_run_atoms(struct sl_run *run, uint32_t *atoms, uint64_t offset, unsigned variant)
@@ -217,7 +233,7 @@ SL_INLINE bool sl_run_address(struct sl_run *run, uint64_t address, enum sl_isa 
 
     if (SL_UNLIKELY(slot->address != address || slot->tag != tag))
         return false;
-    if (SL_UNLIKELY(address == run->flow->facts.interrupted_at))
+    if (isa == SL_ISA_T32 && SL_UNLIKELY(address == run->flow->facts.interrupted_at))
         return false;
     if (SL_UNLIKELY(run->block != SL_BLOCK_AWAITED))
         return run->block == slot->block;

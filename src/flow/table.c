@@ -12,8 +12,8 @@ static size_t whole_pages(size_t size)
 
 static void *map_huge_pages(size_t size)
 {
-    char *mapped = mmap(NULL, size + SL_HUGE_PAGE, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *mapped =
+        mmap(NULL, size + SL_HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
         return NULL;
 

@@ -1,7 +1,7 @@
 /* Storage for the tables that the hot loops read.
  *
- * A table starts small, so that a short trace costs little. Once it outgrows that, it moves straight
- * to huge pages: one fault then does the work of 512, and lookups stop missing the TLB. */
+ * A table starts small, so that a short trace costs little. Once it outgrows that, it moves
+ * straight to huge pages: one fault then does the work of 512, and lookups stop missing the TLB. */
 #ifndef SL_FLOW_TABLE_H
 #define SL_FLOW_TABLE_H
 

@@ -85,19 +85,6 @@ SL_INLINE bool atom_follows(const uint64_t *summaries, const uint8_t *at, const 
     return at < end && summaries[*at];
 }
 
-/* The step that does all of the atoms, or NULL if they need the careful path. */
-SL_INLINE struct sl_step *whole_step(struct sl_run *run, uint32_t atoms, unsigned variant)
-{
-    struct sl_step *step = &run->steps[sl_step_home(run->block, atoms, run->mask)];
-
-    if (SL_UNLIKELY(step->key != sl_step_key(run->block, atoms))) {
-        sl_run_end(run, variant);
-        step = sl_flow_step(run->flow, atoms);
-        *run = sl_run_begin(run->flow);
-    }
-    return step && step->rest == SL_NO_ATOMS ? step : NULL;
-}
-
 /* Gives each instruction its own cycles, as sl_flow_cycles would. */
 static void share_cycles(struct sl_flow *flow, const uint64_t *summaries, struct group group,
                          uint32_t last_edge, const uint32_t *edges)
@@ -126,7 +113,7 @@ SL_INLINE bool take_group(struct sl_run *run, const uint64_t *summaries, struct 
     unsigned count = count_of(group.totals);
     struct sl_step *step = NULL;
 
-    if (count && !(step = whole_step(run, group.executed | UINT32_C(1) << count, variant)))
+    if (count && !(step = sl_run_whole_step(run, group.executed | UINT32_C(1) << count, variant)))
         return false;
     if (counted) {
         flow->totals.cycles += cycles_of(group.totals);

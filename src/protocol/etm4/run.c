@@ -1,10 +1,15 @@
 /* The hot loop. While nothing is queued or speculative, atoms, addresses and cycle counts, which
  * are nearly all of a trace, go straight from their bytes to the flow:
- * - a packet of atoms is one lookup in the memo, and an address one lookup in the index;
+ * - up to three packets of atoms are one lookup in the memo, and an address one lookup in the
+ * index;
  * - the address history and the flow's position stay in registers;
  * - the input is padded, so fields are loaded whole and the bounds are checked afterwards. */
 #include "flow/run.h"
 #include "protocol/etm4/decoder.h"
+
+enum { A64_ONLY = 16 }; /* a variant of our own: no address is IS1, and none needs cutting down */
+
+enum { JOINED_PACKETS = 3 }; /* more gives few further hits, and many more steps to build */
 
 enum stop { STOP_OTHER, STOP_ATOMS, STOP_ADDRESS, STOP_CYCLES };
 
@@ -12,27 +17,35 @@ enum stop { STOP_OTHER, STOP_ATOMS, STOP_ADDRESS, STOP_CYCLES };
 struct leftover {
     enum stop stop;
     uint32_t number; /* atoms or cycles */
-    size_t index;    /* of the packet */
+    const uint8_t *packet;
 };
 
-/* The size of the plain address packet at `bytes`, or 0 if it is something else. */
+/* The size of the plain address packet at `bytes`, or 0 if it is something else. A chain of tests
+ * is predicted better than a jump table. */
 SL_INLINE unsigned read_address(const struct sl_etm4_history *history, const uint8_t *bytes,
-                                uint64_t *entry)
+                                uint64_t *entry, unsigned variant)
 {
     uint64_t newest = history->entries[0];
+    unsigned header = bytes[0];
+    bool has_is1 = !(variant & A64_ONLY);
 
-    switch (bytes[0]) {
-    case 0x90:
-    case 0x91:
-    case 0x92: *entry = sl_etm4_match(history, bytes[0]); return 1;
-    case 0x95: *entry = sl_etm4_short_address(newest, bytes + 1, 0); break;
-    case 0x96: *entry = sl_etm4_short_address(newest, bytes + 1, 1); break;
-    case 0x9a: *entry = sl_etm4_long_address(newest, bytes + 1, 4, 0); return 5;
-    case 0x9b: *entry = sl_etm4_long_address(newest, bytes + 1, 4, 1); return 5;
-    case 0x9d: *entry = sl_etm4_long_address(newest, bytes + 1, 8, 0); return 9;
-    default: return 0;
+    if (header == 0x95 || (has_is1 && header == 0x96)) {
+        *entry = sl_etm4_short_address(newest, bytes + 1, has_is1 && header == 0x96);
+        return 1 + sl_etm4_short_size(bytes + 1);
     }
-    return 1 + sl_etm4_short_size(bytes + 1);
+    if (header == 0x9a || (has_is1 && header == 0x9b)) {
+        *entry = sl_etm4_long_address(newest, bytes + 1, 4, has_is1 && header == 0x9b);
+        return 5;
+    }
+    if (header - 0x90 < 3) {
+        *entry = sl_etm4_match(history, header);
+        return 1;
+    }
+    if (header == 0x9d) {
+        *entry = sl_etm4_long_address(newest, bytes + 1, 8, 0);
+        return 9;
+    }
+    return 0;
 }
 
 /* The size of the cycle count packet at `bytes`, or 0 if it is anything else, or commits. */
@@ -47,45 +60,91 @@ SL_INLINE unsigned read_cycles(const struct sl_etm4_decoder *decoder, const uint
     return size <= 3 ? 1 + size : 0;
 }
 
+SL_INLINE uint32_t atoms_of(size_t header)
+{
+    return sl_etm4_atoms[header - SL_ETM4_FIRST_ATOM_HEADER];
+}
+
+/* Joins the atoms of adjacent packets, and returns how many packets that is. */
+SL_INLINE unsigned join_atoms(const uint8_t *at, const uint8_t *end, uint32_t *atoms)
+{
+    *atoms = atoms_of(at[0]);
+#pragma GCC unroll 4
+    for (unsigned i = 1; i < JOINED_PACKETS; i++) {
+        if (at[i] < SL_ETM4_FIRST_ATOM_HEADER || SL_UNLIKELY(at + i >= end))
+            return i;
+        uint64_t joined = *atoms + ((uint64_t)(atoms_of(at[i]) - 1) << sl_atom_count(*atoms));
+        if (SL_UNLIKELY(joined >> (SL_MAX_ATOMS + 1)))
+            return i;
+        *atoms = (uint32_t)joined;
+    }
+    return JOINED_PACKETS;
+}
+
+/* Returns how many packets it followed. If none, `*rest` is what is left of the first.
+ * With a return stack, steps end at returns anyway, and joining would only multiply them. */
+SL_INLINE unsigned follow_atoms(struct sl_run *run, struct sl_input *input, const uint8_t *at,
+                                const uint8_t *end, uint32_t *rest, unsigned variant)
+{
+    if ((variant & SL_RUN_RETURN_STACK) || sl_run_stamps(variant)) {
+        uint64_t offset =
+            sl_run_stamps(variant) ? sl_input_offset(input, (size_t)(at - input->data)) : 0;
+        *rest = atoms_of(*at);
+        return sl_run_atoms(run, rest, offset, variant);
+    }
+
+    unsigned packets = join_atoms(at, end, rest);
+    struct sl_step *step = sl_run_whole_step(run, *rest, variant);
+    if (SL_UNLIKELY(!step)) {
+        *rest = atoms_of(*at);
+        return 0;
+    }
+    sl_run_step(run, step, 0, variant);
+    return packets;
+}
+
+SL_INLINE bool follow_address(struct sl_run *run, uint64_t entry, unsigned variant)
+{
+    if (variant & A64_ONLY)
+        return sl_run_address(run, entry, SL_ISA_A64, variant);
+    return sl_run_address(run, sl_etm4_fetch_address(entry, false), sl_etm4_isa(entry, false),
+                          variant);
+}
+
 SL_INLINE void follow(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct sl_input *input,
                       struct leftover *leftover, unsigned variant)
 {
     const uint8_t *at = input->data + input->at, *end = input->data + input->size;
     struct sl_etm4_history history = decoder->parser.history;
     struct sl_run run = sl_run_begin(flow);
-    bool is_64bit = decoder->context.is_64bit;
-    unsigned size = 0;
 
     leftover->stop = STOP_OTHER;
     while (SL_LIKELY(at < end)) {
         uint64_t entry;
         uint32_t number;
+        unsigned size;
 
-        if (*at >= SL_ETM4_FIRST_ATOM_HEADER) {
+        if (SL_LIKELY(*at >= SL_ETM4_FIRST_ATOM_HEADER)) {
             if (SL_UNLIKELY(sl_run_is_full(&run, variant)))
                 break;
-            uint64_t offset =
-                sl_run_stamps(variant) ? sl_input_offset(input, (size_t)(at - input->data)) : 0;
-            number = sl_etm4_atoms[*at++ - SL_ETM4_FIRST_ATOM_HEADER];
-            if (SL_UNLIKELY(!sl_run_atoms(&run, &number, offset, variant))) {
-                *leftover = (struct leftover){.stop = STOP_ATOMS, .number = number};
-                size = 1;
+            if (SL_UNLIKELY(!(size = follow_atoms(&run, input, at, end, &number, variant)))) {
+                *leftover = (struct leftover){STOP_ATOMS, number, at++};
                 break;
             }
-        } else if ((size = read_address(&history, at, &entry))) {
+            at += size;
+        } else if (SL_LIKELY(size = read_address(&history, at, &entry, variant))) {
             if (SL_UNLIKELY(at + size > end))
                 break;
-            at += size;
             sl_etm4_push(&history, entry);
-            if (SL_UNLIKELY(!sl_run_address(&run, sl_etm4_fetch_address(entry, is_64bit),
-                                            sl_etm4_isa(entry, is_64bit), variant))) {
-                leftover->stop = STOP_ADDRESS;
+            at += size;
+            if (SL_UNLIKELY(!follow_address(&run, entry, variant))) {
+                *leftover = (struct leftover){STOP_ADDRESS, 0, at - size};
                 break;
             }
         } else if ((size = read_cycles(decoder, at, &number)) && at + size <= end) {
             at += size;
             if (!sl_run_cycles(&run, number, false)) {
-                *leftover = (struct leftover){.stop = STOP_CYCLES, .number = number};
+                *leftover = (struct leftover){STOP_CYCLES, number, at - size};
                 break;
             }
         } else {
@@ -95,8 +154,38 @@ SL_INLINE void follow(struct sl_etm4_decoder *decoder, struct sl_flow *flow, str
     sl_run_end(&run, variant);
     decoder->parser.history = history;
     input->at = (size_t)(at - input->data);
-    leftover->index = input->at - size;
 }
+
+/* Each variant is a function of its own, so that it has all the registers to itself. */
+#define VARIANTS(X)                                                                                \
+    X(0)                                                                                           \
+    X(1)                                                                                           \
+    X(2)                                                                                           \
+    X(3)                                                                                           \
+    X(4)                                                                                           \
+    X(5)                                                                                           \
+    X(6)                                                                                           \
+    X(7)
+#define X(variant)                                                                                 \
+    static void follow_32_##variant(struct sl_etm4_decoder *decoder, struct sl_flow *flow,         \
+                                    struct sl_input *input, struct leftover *leftover)             \
+    {                                                                                              \
+        follow(decoder, flow, input, leftover, (variant));                                         \
+    }                                                                                              \
+    static void follow_64_##variant(struct sl_etm4_decoder *decoder, struct sl_flow *flow,         \
+                                    struct sl_input *input, struct leftover *leftover)             \
+    {                                                                                              \
+        follow(decoder, flow, input, leftover, (variant) | A64_ONLY);                              \
+    }
+VARIANTS(X)
+#undef X
+
+typedef void follower(struct sl_etm4_decoder *, struct sl_flow *, struct sl_input *,
+                      struct leftover *);
+
+#define X(variant) {follow_32_##variant, follow_64_##variant},
+static follower *const followers[][2] = {VARIANTS(X)};
+#undef X
 
 /* With the address unknown, atoms are only counted. */
 static void skip_atoms(struct sl_flow *flow, struct sl_input *input)
@@ -105,7 +194,7 @@ static void skip_atoms(struct sl_flow *flow, struct sl_input *input)
 
     for (; input->at < input->size && input->data[input->at] >= SL_ETM4_FIRST_ATOM_HEADER;
          input->at++)
-        count += sl_atom_count(sl_etm4_atoms[input->data[input->at] - SL_ETM4_FIRST_ATOM_HEADER]);
+        count += sl_atom_count(atoms_of(input->data[input->at]));
     sl_flow_drop_atoms(flow, count);
 }
 
@@ -154,14 +243,16 @@ void sl_etm4_run(void *state, struct sl_flow *flow, struct sl_input *input)
         hunt(flow, input);
     if (!can_follow_directly(decoder, flow))
         return;
+
+    follower *follow_variant = followers[sl_run_variant(flow)][decoder->context.is_64bit];
     do {
         if (flow->block == SL_BLOCK_LOST)
             skip_atoms(flow, input);
-        SL_RUN_DISPATCH(flow, follow, decoder, flow, input, &leftover)
+        follow_variant(decoder, flow, input, &leftover);
         if (leftover.stop == STOP_OTHER)
             break;
 
-        uint64_t offset = sl_input_offset(input, leftover.index);
+        uint64_t offset = sl_input_offset(input, (size_t)(leftover.packet - input->data));
         if (!finish_leftover(decoder, flow, &leftover, offset))
             sl_etm4_resync(decoder, flow, offset);
     } while (decoder->phase == SL_ETM4_RUNNING && !sl_flow_wants_drain(flow));
