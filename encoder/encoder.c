@@ -6,6 +6,8 @@
 #define ENC_PROTOCOLS(X)                                                                           \
     X(ETM3, enc_etm3)                                                                              \
     X(PTM, enc_ptm)                                                                                \
+    X(STM, enc_stm)                                                                                \
+    X(ITM, enc_itm)                                                                                \
     X(MTB, enc_mtb)                                                                                \
     X(ETM4, enc_etm4)                                                                              \
     X(ETE, enc_ete)

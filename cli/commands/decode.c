@@ -2,6 +2,7 @@
 #include "job.h"
 #include "message.h"
 #include "output.h"
+#include "output/channel.h"
 #include "output/listing/listing.h"
 #include "util/map.h"
 
@@ -17,7 +18,28 @@ static struct {
     unsigned view;
     unsigned order;
     uint64_t last;
+    struct sl_channel channel;
+    bool has_channel;
 } settings = {.order = ORDER_DEFAULT};
+
+static const char *set_channel(const struct cli_option *option, const char *text)
+{
+    struct sl_channel *channel = option->target;
+    uint64_t master = 0, number;
+    const char *end = cli_scan_number(text, &number);
+
+    channel->has_master = end && *end == ':';
+    if (channel->has_master) {
+        master = number;
+        end = cli_scan_number(end + 1, &number);
+    }
+    if (!end || *end || number > UINT16_MAX || master > UINT16_MAX)
+        return "a port or channel up to 65535, such as 0, or for STM also MASTER:CHANNEL";
+    channel->master = (uint16_t)master;
+    channel->number = (uint16_t)number;
+    settings.has_channel = true;
+    return NULL;
+}
 
 static const struct cli_option options[] = {
     CLI_CHOICE("view", VIEW_NAMES, &settings.view,
@@ -28,6 +50,8 @@ static const struct cli_option options[] = {
     CLI_CHOICE("order", "time|capture", &settings.order,
                "merge the sources by their timestamps (the default where they have them), or "
                "list trace as it lies in the capture"),
+    CLI_OPTION("channel", "[MASTER:]N", set_channel, &settings.channel,
+               "print only the text that the target wrote to this ITM port or STM channel"),
     {0}};
 
 /* What the listing tells as it goes. */
@@ -93,28 +117,61 @@ static enum cli_status list(const struct cli *cli, const struct sl_job *job,
     return outcome;
 }
 
-static enum cli_status decode(struct cli *cli)
+static bool write_text(void *user, const char *text, size_t size)
 {
-    struct sl_job job = cli_job(cli, cli->capture);
+    *(bool *)user = true;
+    return cli_write(NULL, text, size);
+}
+
+static enum cli_status print_channel(const struct cli *cli, const struct sl_job *job)
+{
+    struct sl_result result = {0};
+    bool has_text = false;
+
+    if (cli->format != SL_LIST_TEXT || settings.view || settings.last)
+        return cli_bad_usage(cli,
+                             "--channel prints bare text, so takes no --format, --view or --last");
+    if (!cli_output(cli))
+        return CLI_FAILED;
+
+    enum sl_status status =
+        sl_write_channel(job, settings.channel, (struct sl_sink){write_text, &has_text}, &result);
+    enum cli_status outcome = cli_finish_job(job, status, &result);
+    sl_result_release(&result);
+    if (outcome == CLI_DONE && !has_text)
+        cli_warn("nothing was written to that channel; without --channel, all are listed");
+    return outcome;
+}
+
+static enum cli_status print_listing(const struct cli *cli, const struct sl_job *job)
+{
     struct notes notes = {0};
     struct sl_listing listing = {.view = views[settings.view],
                                  .format = (enum sl_listing_format)cli->format,
                                  .last = settings.last,
+                                 .by_time = merges_by_time(job),
                                  .sink = {write_and_count, &notes},
                                  .lacks_lines = warn_of_missing_lines,
                                  .user = &notes};
+    enum cli_status status = cli_filter_for(cli, cli->capture, &listing.filter);
+
+    if (status == CLI_DONE)
+        status = cli_output(cli) ? list(cli, job, &listing) : CLI_FAILED;
+    if (status == CLI_DONE && notes.lines_written <= (listing.format == SL_LIST_CSV))
+        cli_warn("nothing in the trace belongs in this listing; check the filters and the view");
+    sl_map_release(&notes.images_without_lines);
+    return status;
+}
+
+static enum cli_status decode(struct cli *cli)
+{
+    struct sl_job job = cli_job(cli, cli->capture);
     bool *sources;
     enum cli_status status = cli_select_sources(cli, cli->capture, &sources);
 
     job.selection = (struct sl_selection){sources, settings.last ? SL_SHORTEST_TAIL : 0};
-    listing.by_time = merges_by_time(&job);
     if (status == CLI_DONE)
-        status = cli_filter_for(cli, cli->capture, &listing.filter);
-    if (status == CLI_DONE)
-        status = cli_output(cli) ? list(cli, &job, &listing) : CLI_FAILED;
-    if (status == CLI_DONE && notes.lines_written <= (listing.format == SL_LIST_CSV))
-        cli_warn("nothing in the trace belongs in this listing; check the filters and the view");
-    sl_map_release(&notes.images_without_lines);
+        status = settings.has_channel ? print_channel(cli, &job) : print_listing(cli, &job);
     free(sources);
     return status;
 }
@@ -140,6 +197,8 @@ static const struct cli_example examples[] = {
      "sightline decode perf.data --view branches --function 'parse_*' --thread 1234"},
     {"One millisecond, as source lines",
      "sightline decode perf.data --view lines --time 5021.100,5021.101"},
+    {"What a Cortex-M prints, as it arrives on a serial port",
+     "sightline decode /dev/ttyUSB0 --baud 2M --channel 0"},
     {"Every range, for a script", "sightline decode snapshot/ --format csv -o ranges.csv"},
     {0}};
 

@@ -62,4 +62,10 @@ struct sl_chooser {
     const void *user;
 };
 
+/* NULL if the code depends on the moment. */
+static inline const struct sl_code *sl_fixed_code(struct sl_chooser chooser)
+{
+    return chooser.choose ? NULL : chooser.user;
+}
+
 #endif

@@ -1,5 +1,7 @@
 #include "output/element.h"
 
+#include "output/software.h"
+
 #define WORD_OF(words, index) ((size_t)(index) < SL_COUNT_OF(words) ? (words)[index] : "unknown")
 
 static const char *const unsync_words[] = {[SL_UNSYNC_START] = "at-start",
@@ -22,20 +24,6 @@ static const char *const transaction_words[] = {[SL_TRANSACTION_ONGOING] = "ongo
                                                 [SL_TRANSACTION_START] = "start",
                                                 [SL_TRANSACTION_COMMIT] = "commit",
                                                 [SL_TRANSACTION_FAIL] = "fail"};
-
-static const char *const stm_words[] = {[SL_STM_DATA] = "data",
-                                        [SL_STM_FLAG] = "flag",
-                                        [SL_STM_TIME] = "time",
-                                        [SL_STM_TRIGGER] = "trigger",
-                                        [SL_STM_FREQUENCY] = "frequency",
-                                        [SL_STM_CHANNEL_ERROR] = "channel-error",
-                                        [SL_STM_MASTER_ERROR] = "master-error",
-                                        [SL_STM_GLOBAL_ERROR] = "global-error"};
-
-static const char *const itm_words[] = {[SL_ITM_STIMULUS] = "stimulus",
-                                        [SL_ITM_HARDWARE] = "hardware",
-                                        [SL_ITM_LOCAL_TIME] = "local-time",
-                                        [SL_ITM_GLOBAL_TIME] = "global-time"};
 
 static const char *const transfer_words[] = {[SL_TRANSFER_UNKNOWN] = "data",
                                              [SL_TRANSFER_LOAD] = "load",
@@ -121,37 +109,6 @@ static void add_cycles(struct sl_fields *fields, const struct sl_cycles *cycles)
     sl_field_flag(fields, "unknown", !cycles->known);
 }
 
-static void add_stm(struct sl_fields *fields, const struct sl_stm *stm)
-{
-    sl_field_word(fields, "type", WORD_OF(stm_words, stm->kind));
-    if (stm->has_master)
-        sl_field_number(fields, "master", stm->master);
-    sl_field_number(fields, "channel", stm->channel);
-    if (stm->bits) {
-        sl_field_number(fields, "bits", stm->bits);
-        sl_field_hex(fields, "value", stm->value);
-    }
-    sl_field_flag(fields, "marked", stm->marked);
-    if (stm->has_timestamp)
-        sl_field_number(fields, "at", stm->timestamp);
-}
-
-static void add_itm(struct sl_fields *fields, const struct sl_itm *itm)
-{
-    sl_field_word(fields, "type", WORD_OF(itm_words, itm->kind));
-    if (itm->kind == SL_ITM_STIMULUS || itm->kind == SL_ITM_HARDWARE) {
-        sl_field_number(fields, "port", itm->port);
-        sl_field_number(fields, "size", itm->size);
-        sl_field_hex(fields, "value", itm->value);
-    } else {
-        sl_field_number(fields, "at", itm->time);
-    }
-    if (itm->kind == SL_ITM_LOCAL_TIME)
-        sl_field_number(fields, "delta", itm->value);
-    sl_field_flag(fields, "after_overflow", itm->after_overflow);
-    sl_field_flag(fields, "clock_changed", itm->clock_changed);
-}
-
 static void add_transfer(struct sl_fields *fields, const struct sl_transfer *transfer)
 {
     sl_field_word(fields, "type", WORD_OF(transfer_words, transfer->kind));
@@ -194,8 +151,8 @@ static char *put_fields(char *out, const struct sl_element *element, bool json)
         sl_field_number(&fields, "el", element->instrumentation.exception_level);
         sl_field_hex(&fields, "value", element->instrumentation.value);
         break;
-    case SL_ELEMENT_STM: add_stm(&fields, &element->stm); break;
-    case SL_ELEMENT_ITM: add_itm(&fields, &element->itm); break;
+    case SL_ELEMENT_STM: sl_add_stm_fields(&fields, &element->stm); break;
+    case SL_ELEMENT_ITM: sl_add_itm_fields(&fields, &element->itm); break;
     case SL_ELEMENT_TRANSFER: add_transfer(&fields, &element->transfer); break;
     case SL_ELEMENT_END:
         sl_field_flag(&fields, "overflow_pending", element->overflow_pending);

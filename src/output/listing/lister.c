@@ -1,7 +1,9 @@
 #include "output/listing/lister.h"
 
 #include "output/element.h"
+#include "output/listing/site.h"
 #include "protocol/features.h"
+#include "protocol/itm/dwt.h"
 
 #include <stdlib.h>
 
@@ -137,6 +139,18 @@ static bool is_shown(const struct sl_lister *lister, const struct sl_element *el
            sl_track_is_selected(lister->track) && !extends_gap;
 }
 
+/* Where a DWT packet's program counter points; nowhere for other elements. */
+static struct sl_site site_of(const struct sl_lister *lister, const struct sl_element *element)
+{
+    if (element->kind != SL_ELEMENT_ITM || !sl_itm_gives_pc(&element->itm))
+        return (struct sl_site){0};
+
+    struct sl_view view = {
+        .code = sl_fixed_code(lister->capture->sources.items[element->source].chooser),
+        .spaces = SL_SPACE_ANY};
+    return sl_site_at(lister->listing, &view, element->itm.value);
+}
+
 static void show_element(struct sl_lister *lister, const struct sl_element *element)
 {
     struct sl_track *track = lister->track;
@@ -147,11 +161,15 @@ static void show_element(struct sl_lister *lister, const struct sl_element *elem
         return;
     }
 
-    char *out = sl_begin_row(lister, SL_MAX_ELEMENT_TEXT);
-    if (out && lister->listing->format == SL_LIST_JSONL)
-        sl_text_end_at(lister->out, sl_put(sl_put_element_json(out, element), "}\n"));
-    else if (out)
-        sl_text_end_at(lister->out, sl_put(sl_put_element_text(out, element), "\n"));
+    enum sl_listing_format format = lister->listing->format;
+    struct sl_site site = site_of(lister, element);
+    char *out = sl_begin_row(lister, SL_MAX_ELEMENT_TEXT + (site.image ? sl_site_room(&site) : 0));
+    if (!out)
+        return;
+    out = (format == SL_LIST_JSONL ? sl_put_element_json : sl_put_element_text)(out, element);
+    if (site.image)
+        out = sl_put_site(out, &site, format, "");
+    sl_text_end_at(lister->out, format == SL_LIST_JSONL ? sl_put(out, "}\n") : sl_put(out, "\n"));
 }
 
 static void list_element(struct sl_lister *lister, const struct sl_element *element)

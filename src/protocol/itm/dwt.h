@@ -4,6 +4,8 @@
 
 #include "util/base.h"
 
+#include <sightline/element.h>
+
 enum sl_dwt_kind {
     SL_DWT_COUNTERS,  /* a bit for each one that wrapped */
     SL_DWT_EXCEPTION, /* bits 8:0 the number; 13:12 entered, left or returned to */
@@ -37,6 +39,15 @@ static inline enum sl_dwt_kind sl_dwt_kind_of(unsigned discriminator, unsigned s
 static inline unsigned sl_dwt_comparator(unsigned discriminator)
 {
     return sl_bits(discriminator, 2, 1);
+}
+
+/* Whether the element's value is the whole address of an instruction. */
+static inline bool sl_itm_gives_pc(const struct sl_itm *itm)
+{
+    enum sl_dwt_kind kind = sl_dwt_kind_of(itm->port, itm->size);
+
+    return itm->kind == SL_ITM_HARDWARE && itm->size == 4 &&
+           (kind == SL_DWT_PC_SAMPLE || kind == SL_DWT_WATCH_PC);
 }
 
 #endif

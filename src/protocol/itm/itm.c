@@ -34,7 +34,8 @@ static void reset(void *state, struct sl_flow *flow)
 
     (void)flow;
     *itm = (struct itm){.search = itm->search, .prescaler_shift = itm->prescaler_shift};
-    lose_sync(itm);
+    if (!sl_itm_search_is_at_start(&itm->search))
+        lose_sync(itm);
 }
 
 static enum sl_packet_class class_of(enum sl_itm_packet_kind kind)

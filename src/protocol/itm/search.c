@@ -54,7 +54,7 @@ static enum verdict is_header(const struct sl_itm_search *search,
                               const struct sl_itm_packet *packet, const uint8_t *bytes, size_t size,
                               bool last)
 {
-    bool is_first = search->opening == SL_ITM_LONGEST;
+    bool is_first = sl_itm_search_is_at_start(search);
 
     if (packet->kind == SL_ITM_PACKET_ASYNC)
         return YES;

@@ -20,6 +20,11 @@ static inline struct sl_itm_search sl_itm_search_start(bool needs_sync)
     return (struct sl_itm_search){.needs_sync = needs_sync, .opening = SL_ITM_LONGEST};
 }
 
+static inline bool sl_itm_search_is_at_start(const struct sl_itm_search *search)
+{
+    return search->opening == SL_ITM_LONGEST && !search->found;
+}
+
 /* Skips a few bytes or none, and sets `found` if a header is next. Returns false, with the search
  * untouched, if it needs more bytes; `last` says that there are none. */
 bool sl_itm_search(struct sl_itm_search *search, const uint8_t *bytes, size_t size, bool last,
