@@ -1,0 +1,93 @@
+"""A converted capture decodes alone, to the same ranges."""
+import shutil
+
+from support.command import sightline, sightline_json
+from support.encoded import decoded_hashes, encode, true_hashes
+from support.loops import SYNC, Lap, framed, laps_of, loop, ranges_of, visit
+from support.perf_data import CONTEXT_IDS, ETE, RAW, Recording, RecordingTest
+
+A = 0x400000
+RETURN_STACK = 0x1000
+
+
+def two_processes(**settings):
+    made = Recording(**settings)
+    for process, length in (7, 2), (8, 3):
+        made.name(process, f"loop{length}", is_exec=True)
+        made.map(process, f"/bin/loop{length}", A)
+    made.map(7, "/bin/loop6", 2 * A)
+    return made
+
+
+class Convert(RecordingTest):
+    def setUp(self):
+        super().setUp()
+        self.out = self.folder / "out"
+
+    def convert(self, made, *options, status=0):
+        return sightline("convert", "--symfs", self.symfs, self.save(made), "-o", self.out,
+                         *options, status=status)
+
+    def test_one_process_with_only_the_files_that_it_ran(self):
+        made = two_processes()
+        for laps in range(1, 16):  # every length of a last frame
+            made.run(visit(A, 9, thread=8) + visit(A, laps, thread=7) + visit(A, 9, thread=8),
+                     cpu=laps % 2)
+            made.run(visit(A, thread=8))
+        self.assertEqual(self.convert(made, "--pid", "loop2").stderr, "")
+        shutil.rmtree(self.symfs)
+
+        rows = ranges_of(self.out)
+        self.assertEqual([(row["instructions"], row["function"]) for row in rows],
+                         [(2, "loop_of_2")] * sum(range(1, 16)))
+        self.assertEqual([s["gaps"] for s in sightline_json("stats", self.out)["sources"]], [0, 0])
+        self.assertEqual([path.name for path in self.out.glob("code*")], ["code_1.loop2"])
+
+    def test_trace_of_others_that_must_stay_is_not_given_the_code(self):
+        made = two_processes(options=CONTEXT_IDS | RETURN_STACK)
+        made.run(visit(A, thread=8) + visit(A, 2, thread=7) + visit(A, thread=8))
+        self.assertIn("other processes", self.convert(made, "--pid", 7).stderr)
+        self.assertEqual(laps_of(self.out), [Lap(A, 2, 7)] * 2)
+
+    def test_code_that_changes_gets_another_buffer(self):
+        made = two_processes(unit=ETE)
+        made.burst(SYNC + visit(A, thread=7), RAW)
+        made.map(7, "/bin/loop4", A)
+        made.burst(SYNC + visit(A, thread=7), RAW)
+        self.convert(made)
+        self.assertEqual(laps_of(self.out), [Lap(A, 2, 7), Lap(A, 4, 7)])
+
+    def test_a_missing_file_can_be_added_later(self):
+        made = Recording()
+        made.map(7, "/bin/absent", A)
+        made.run(visit(A, thread=7))
+        self.assertIn("/bin/absent: was not found", self.convert(made).stderr)
+        shutil.copy(self.symfs / "bin/loop5", self.out / "missing.absent")
+        self.assertEqual(laps_of(self.out), [Lap(A, 5, 7)])
+
+    def test_an_unclear_choice_lists_the_processes(self):
+        made = two_processes()
+        made.run(visit(A, thread=7) + visit(A, thread=8))
+        for options in (), ("--pid", 9):
+            self.assertRegex(self.convert(made, *options, status=2).stderr, r"8 loop3 +3 instr")
+        self.assertFalse(self.out.exists())
+
+    def test_a_raw_buffer(self):
+        (self.folder / "etb.bin").write_bytes(framed(SYNC + visit(A, 2), 0x22))
+        (self.folder / "code.bin").write_bytes(loop(3))
+        sightline("convert", self.folder / "etb.bin", "--protocol", "etm4", "--framing", "coresight",
+                  "--id", "0x22", "--image", f"{self.folder}/code.bin@{A:#x}", "-o", self.out)
+        self.assertEqual(laps_of(self.out), [Lap(A, 3)] * 2)
+
+    def test_a_snapshot_of_each_protocol_survives(self):
+        for protocol in "etm4", "ete", "ptm", "etm3":
+            original = encode(self.folder / protocol, "--protocol", protocol, "--size", 3000)
+            sightline("convert", original, "-o", self.out)
+            self.assertEqual(decoded_hashes(self.out), true_hashes(original))
+
+    def test_neither_the_input_nor_other_files_are_harmed(self):
+        original = encode(self.folder / "original", "--size", 500)
+        before = {path: path.read_bytes() for path in original.iterdir()}
+        self.assertIn("holds the input", sightline("convert", original, "-o", original, status=2).stderr)
+        self.assertIn("not empty", sightline("convert", original, "-o", self.symfs, status=1).stderr)
+        self.assertEqual({path: path.read_bytes() for path in original.iterdir()}, before)

@@ -1,0 +1,123 @@
+"""Each stretch of trace is decoded with the code that its thread had then."""
+from support.command import sightline, sightline_json
+from support.loops import Lap, timestamp, visit
+from support.perf_data import CONTEXT_IDS, THREAD_IN_VMID, TIMESTAMPS, Recording, RecordingTest
+
+A, B = 0x400000, 0x800000
+
+
+def running_loop2(**settings):
+    made = Recording(**settings)
+    made.name(7, "loop2", is_exec=True)
+    made.map(7, "/bin/loop2", A)
+    made.start(7)
+    return made
+
+
+class Processes(RecordingTest):
+    def test_processes_at_one_address_are_told_apart(self):
+        made = running_loop2()
+        made.map(8, "/bin/loop3", A)
+        made.fork(8, 9, as_thread=True)
+        made.run(b"".join(visit(A, thread=thread) for thread in (7, 8, 9, 55, 7)))
+        self.assertEqual(self.laps(made), [Lap(A, 2, 7), Lap(A, 3, 8), Lap(A, 3, 9), Lap(A, 2, 7)])
+
+    def test_the_thread_may_be_in_the_vmid_where_el1_is_a_guest(self):
+        made = running_loop2(options=THREAD_IN_VMID)
+        made.run(visit(A, vmid=7) + visit(A, vmid=7, level=1))
+        self.assertEqual(self.laps(made), [Lap(A, 2, 7)])
+
+    def test_without_a_usable_id_a_burst_belongs_to_its_recorded_thread(self):
+        for options, thread in (0, None), (CONTEXT_IDS, 0):
+            made = running_loop2(options=options)
+            made.run(visit(A, thread=thread), thread=7)
+            self.assertEqual(self.laps(made), [Lap(A, 2, 7)])
+
+    def test_a_child_starts_with_its_parents_code_and_then_goes_its_own_way(self):
+        made = running_loop2()
+        made.fork(7, 8)
+        made.map(7, "/bin/loop3", B)
+        made.map(8, "/bin/loop4", B)
+        made.run(visit(A, thread=8) + visit(B, thread=8) + visit(B, thread=7), thread=8)
+        self.assertEqual(self.laps(made), [Lap(A, 2, 8), Lap(B, 4, 8), Lap(B, 3, 7)])
+        threads = sightline_json("info", self.save(made))["threads"]
+        self.assertIn({"thread": 8, "process": 8, "name": "loop2"}, threads)
+
+    def test_exec_at_the_same_address(self):
+        for settings in {}, {"per_thread": 7}:
+            made = running_loop2(**settings)
+            made.run(visit(A, thread=7))
+            made.name(7, "loop5", is_exec=True)
+            made.map(7, "/bin/loop5", A)
+            made.run(visit(A, thread=7))
+            made.exit(7)
+            self.assertEqual(self.laps(made), [Lap(A, 2, 7), Lap(A, 5, 7)])
+
+    def test_one_burst_may_span_an_exec_to_other_addresses(self):
+        made = running_loop2()
+        made.fork(7, 8)
+        made.name(8, "loop5", is_exec=True)
+        made.map(8, "/bin/loop5", B)
+        made.run(visit(A, thread=8) + visit(B, thread=8), thread=8)
+        self.assertEqual(self.laps(made), [Lap(A, 2, 8), Lap(B, 5, 8)])
+        self.assertEqual(sightline("stats", "--symfs", self.symfs, self.save(made)).stderr, "")
+
+    def test_a_mapping_replaces_only_what_it_overlaps(self):
+        made = Recording()
+        made.map(7, "/bin/loop2", A - 0x1000, size=0x2000, offset=0)
+        made.run(visit(A, thread=7))
+        made.map(7, "/bin/loop3", A - 0x1000)
+        made.map(7, "/bin/loop4", A, protection=3)
+        made.run(visit(A, thread=7) + visit(A - 0x1000, thread=7))
+        self.assertEqual(self.laps(made), [Lap(A, 2, 7), Lap(A, 2, 7), Lap(A - 0x1000, 3, 7)])
+
+    def test_a_missing_file_hides_the_one_that_it_replaced(self):
+        made = running_loop2()
+        made.run(visit(A, thread=7))
+        made.map(7, "/bin/absent", A)
+        made.run(visit(A, thread=7))
+        self.assertEqual(self.laps(made), [Lap(A, 2, 7)])
+
+    def test_records_count_by_time_not_by_place_in_the_file(self):
+        made = running_loop2()
+        made.run(visit(A, thread=7), time=2_000_000)
+        made.run(visit(A, thread=7), time=4_000_000)
+        made.map(7, "/bin/loop3", A, time=3_000_000)
+        self.assertEqual(self.laps(made), [Lap(A, 2, 7), Lap(A, 3, 7)])
+
+    def test_a_reused_thread_id(self):
+        made = running_loop2()
+        made.map(8, "/bin/loop3", A)
+        for parent in 7, 8:
+            made.fork(parent, 9)
+            made.run(visit(A, thread=9))
+            made.exit(9)
+        self.assertEqual(self.laps(made), [Lap(A, 2, 9), Lap(A, 3, 9)])
+
+
+class Time(RecordingTest):
+    def replaced_within_a_burst(self, kernel_time):
+        """Nanoseconds are 2,000,000 plus twice the count."""
+        made = running_loop2(options=CONTEXT_IDS | TIMESTAMPS, kernel_time=kernel_time)
+        made.clock(shift=1, multiplier=4, zero=2_000_000)
+        made.map(7, "/bin/loop3", A, time=2_000_500)
+        made.run(visit(A, thread=7, time=249) + timestamp(251) + visit(A, thread=7), thread=7,
+                 time=3_000_000)
+        return made
+
+    def test_timestamps_place_a_change_within_a_burst(self):
+        for kernel_time in True, False:
+            self.assertEqual(self.laps(self.replaced_within_a_burst(kernel_time)),
+                             [Lap(A, 2, 7), Lap(A, 3, 7)])
+
+    def test_only_a_certain_clock_gives_nanoseconds(self):
+        for kernel_time, unit in (True, "nanoseconds"), (False, "ticks"):
+            info = sightline_json("info", self.save(self.replaced_within_a_burst(kernel_time)))
+            self.assertEqual(info["time_unit"], unit)
+
+    def test_a_change_that_cannot_be_placed_is_reported(self):
+        made = running_loop2()
+        made.map(7, "/bin/loop3", A)
+        made.run(visit(A, thread=7), thread=7)
+        self.assertEqual(self.laps(made), [Lap(A, 3, 7)])
+        self.assertIn("process 7 reused code addresses", sightline("info", self.save(made)).stderr)
