@@ -33,6 +33,11 @@ static void report_on_stream(const char *stream, const char *text)
     cli_warn("%s: %s", stream, text);
 }
 
+enum cli_status cli_refuse_output(const struct cli *cli)
+{
+    return cli_bad_usage(cli, "%s is an input, so the results cannot replace it", cli->output_path);
+}
+
 enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capture **capture)
 {
     struct sl_error error = {""};
@@ -51,8 +56,7 @@ enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capt
     if (cli->output_path && capture_reads(*capture, cli->output_path)) {
         sl_capture_close(*capture);
         *capture = NULL;
-        return cli_bad_usage(cli, "%s is an input, so the results cannot replace it",
-                             cli->output_path);
+        return cli_refuse_output(cli);
     }
     for (size_t i = 0; i < (*capture)->warnings.count; i++)
         cli_warn("%s", (*capture)->warnings.items[i]);

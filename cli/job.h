@@ -9,6 +9,9 @@
 /* Opens a capture with the shared options, and reports its warnings or the error. */
 enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capture **capture);
 
+/* Reports that -o names an input. */
+enum cli_status cli_refuse_output(const struct cli *cli);
+
 /* The default job, with --threads and progress. */
 struct sl_job cli_job(const struct cli *cli, const struct sl_capture *capture);
 

@@ -88,8 +88,7 @@ static enum sl_status load_tools(const struct cli *cli, struct sl_listing *listi
 {
     struct sl_error error;
 
-    listing->symbols =
-        sl_symbols_new((struct sl_debug_paths){cli->open.symfs, cli->open.buildid_dir});
+    listing->symbols = sl_symbols_new(&cli->open);
     if (!listing->symbols)
         return SL_ERR_MEMORY;
     if (listing->view != &sl_instructions_view)

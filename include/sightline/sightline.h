@@ -5,6 +5,7 @@
 #include <sightline/capture.h>
 #include <sightline/code.h>
 #include <sightline/decoder.h>
+#include <sightline/edges.h>
 #include <sightline/element.h>
 #include <sightline/source.h>
 #include <sightline/status.h>

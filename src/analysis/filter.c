@@ -28,6 +28,13 @@ bool sl_filter_has_function(const struct sl_filter *filter, const char *name)
     return filter->functions.count == 0;
 }
 
+bool sl_filter_has_symbol(const struct sl_filter *filter, struct sl_binary *binary,
+                          const struct sl_function *function)
+{
+    return sl_filter_has_function(filter, function ? function->symbol : NULL) ||
+           (function && sl_filter_has_function(filter, sl_function_name(binary, function)));
+}
+
 static bool thread_matches(const char *wanted, const struct sl_capture *capture,
                            const struct sl_context *context)
 {

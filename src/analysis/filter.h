@@ -3,6 +3,7 @@
 #define SL_ANALYSIS_FILTER_H
 
 #include "input/capture.h"
+#include "symbols/binary.h"
 
 /* Zeroed, it selects everything, and so does each empty list. */
 struct sl_filter {
@@ -14,6 +15,10 @@ struct sl_filter {
 
 /* `name` may be NULL. */
 bool sl_filter_has_function(const struct sl_filter *filter, const char *name);
+
+/* By its shown name or its linkage name. `function` may be NULL. */
+bool sl_filter_has_symbol(const struct sl_filter *filter, struct sl_binary *binary,
+                          const struct sl_function *function);
 
 bool sl_filter_has_thread(const struct sl_filter *filter, const struct sl_capture *capture,
                           const struct sl_context *context);

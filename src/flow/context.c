@@ -42,6 +42,13 @@ static struct sl_task current_task(const struct sl_flow *flow)
     return (struct sl_task){.code = flow->chooser.user, .process = -1, .thread = -1};
 }
 
+/* Where the capture names no threads, context IDs tell them apart. */
+static int32_t thread_of(const struct sl_task *task, const struct sl_context *context)
+{
+    return task->thread < 0 && context->has_context_id ? (int32_t)context->context_id
+                                                       : task->thread;
+}
+
 bool sl_flow_choose_code(struct sl_flow *flow)
 {
     struct sl_context *context = &flow->facts.context;
@@ -49,7 +56,7 @@ bool sl_flow_choose_code(struct sl_flow *flow)
     struct sl_task task = current_task(flow);
     bool thread_changed = task.thread != context->thread || task.process != context->process;
     struct sl_view view = {.code = task.code,
-                           .thread = options->split_threads ? task.thread : -1,
+                           .thread = options->split_threads ? thread_of(&task, context) : -1,
                            .range_limit =
                                options->range_limit ? options->range_limit : SL_DEFAULT_RANGE_LIMIT,
                            .checks = (uint16_t)options->checks,

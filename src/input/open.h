@@ -31,6 +31,9 @@ struct sl_open_options {
     SL_ARRAY(uint8_t) ids;         /* keep only these trace IDs; for a raw buffer, declare them */
 };
 
+/* The file that one of `images` names, to free; NULL if memory runs out. */
+char *sl_image_option_path(const char *text);
+
 /* `path` may be "-" or "tcp:HOST:PORT". An option that cannot be understood gives SL_ERR_ARGUMENT.
  */
 enum sl_status sl_capture_open_with(const char *path, const struct sl_open_options *options,

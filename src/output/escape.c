@@ -119,3 +119,14 @@ void sl_write_escaped(FILE *out, const char *text, enum sl_escaping escaping)
     }
     fwrite(chunk, 1, (size_t)(put_quote(at, escaping) - chunk), out);
 }
+
+void sl_write_reserving(FILE *out, const char *text, size_t size, const char *reserved)
+{
+    char escaped[LONGEST_ESCAPE + SL_TEXT_SLACK];
+
+    for (const char *end = text + size; text < end;) {
+        char *at = strchr(reserved, *text) ? sl_put_hex(sl_put(escaped, "\\x"), (uint8_t)*text++, 2)
+                                           : put_character(escaped, &text, end, SL_FOR_TERMINAL);
+        fwrite(escaped, 1, (size_t)(at - escaped), out);
+    }
+}

@@ -26,4 +26,7 @@ char *sl_put_escaped(char *out, const char *text, size_t size, enum sl_escaping 
 /* NULL is written as null in JSON, and elsewhere as an empty text. */
 void sl_write_escaped(FILE *out, const char *text, enum sl_escaping escaping);
 
+/* Like SL_FOR_TERMINAL, for a format that gives a meaning to the `reserved` ASCII characters. */
+void sl_write_reserving(FILE *out, const char *text, size_t size, const char *reserved);
+
 #endif

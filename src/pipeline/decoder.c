@@ -1,16 +1,17 @@
 /* The public decoder. Fed bytes are a capture with one live buffer, so both kinds share one walk.
  */
+#include "pipeline/decoder.h"
+
 #include "frame/demux.h"
-#include "pipeline/walk.h"
 #include "util/error.h"
 
-#include <sightline/decoder.h>
 #include <stdlib.h>
 
 enum use { UNUSED, FOR_ELEMENTS, FOR_PACKETS };
 
 struct sl_decoder {
     const struct sl_capture *capture;
+    struct sl_job job; /* owns its graph */
     struct sl_walk *walk;
     enum use use;
 
@@ -39,10 +40,11 @@ static enum sl_live_result take_lent(void *user, const uint8_t **data, size_t *s
 
 static enum sl_status start(struct sl_decoder *made, struct sl_decoder **decoder)
 {
-    struct sl_job job = sl_job_default(made->capture);
+    made->job = sl_job_default(made->capture);
+    made->job.options.ordered = true;
+    made->job.graph = sl_graph_new();
 
-    job.options.ordered = true;
-    enum sl_status status = sl_walk_new(&job, &made->walk);
+    enum sl_status status = made->job.graph ? sl_walk_new(&made->job, &made->walk) : SL_ERR_MEMORY;
     if (status == SL_OK)
         *decoder = made;
     else
@@ -105,8 +107,30 @@ void sl_decoder_free(struct sl_decoder *decoder)
     if (!decoder)
         return;
     sl_walk_free(decoder->walk);
+    sl_graph_free(decoder->job.graph);
     free(decoder->fed.sources.items);
     free(decoder);
+}
+
+const struct sl_job *sl_decoder_job(const struct sl_decoder *decoder)
+{
+    return &decoder->job;
+}
+
+struct sl_walk *sl_decoder_walk(struct sl_decoder *decoder)
+{
+    return decoder->walk;
+}
+
+enum sl_status sl_decoder_restart(struct sl_decoder *decoder)
+{
+    decoder->use = UNUSED;
+    decoder->batch.trail = NULL;
+    decoder->lent_size = 0;
+    decoder->lent_is_in_use = decoder->finished = false;
+    sl_walk_free(decoder->walk);
+    decoder->walk = NULL;
+    return sl_walk_new(&decoder->job, &decoder->walk);
 }
 
 enum sl_status sl_decoder_feed(struct sl_decoder *decoder, const void *bytes, size_t size)

@@ -40,7 +40,7 @@ void sl_result_add_source(struct sl_source_result *sum, const struct sl_source_r
         keep_gap(sum, &later->first_gaps[i]);
 }
 
-static struct sl_place place_of(const struct sl_graph *graph, uint32_t edge)
+struct sl_place sl_place_of(const struct sl_graph *graph, uint32_t edge)
 {
     const struct sl_view *view = sl_graph_view_of(graph, edge);
     return (struct sl_place){.code = view->code, .spaces = view->spaces, .thread = view->thread};
@@ -55,12 +55,12 @@ static bool harvest_block(struct sl_result *result, const struct sl_graph *graph
     bool ran = range->instructions && (counts->hits[0] || counts->hits[1] || counts->cycles);
 
     if (missed &&
-        !SL_APPEND(result->misses, (struct sl_miss){place_of(graph, block * 2), range->end,
+        !SL_APPEND(result->misses, (struct sl_miss){sl_place_of(graph, block * 2), range->end,
                                                     counts->misses, counts->atoms_lost}))
         return false;
     return !with_ranges || !ran ||
            SL_APPEND(result->ranges,
-                     (struct sl_range_count){.place = place_of(graph, block * 2),
+                     (struct sl_range_count){.place = sl_place_of(graph, block * 2),
                                              .range = *range,
                                              .target = graph->blocks[block].target,
                                              .hits = {counts->hits[0], counts->hits[1]},
@@ -77,7 +77,7 @@ static bool harvest_pairs(struct sl_result *result, struct sl_graph *graph)
             continue;
 
         const struct sl_range *from = &graph->ranges[edge];
-        struct sl_pair_count pair = {.place = place_of(graph, edge),
+        struct sl_pair_count pair = {.place = sl_place_of(graph, edge),
                                      .from = from->end - from->last_size,
                                      .to = graph->ranges[(size_t)target * 2].start,
                                      .hits = slot->value,

@@ -19,6 +19,8 @@ struct sl_place {
     int32_t thread; /* -1 unless options.split_threads */
 };
 
+struct sl_place sl_place_of(const struct sl_graph *graph, uint32_t edge);
+
 /* An address at which following stopped for lack of code. */
 struct sl_miss {
     struct sl_place place;

@@ -50,6 +50,16 @@ void sl_walk_free(struct sl_walk *walk)
     free(walk);
 }
 
+struct sl_totals sl_walk_totals(const struct sl_walk *walk)
+{
+    struct sl_totals sum = {0};
+
+    for (size_t i = 0; i < walk->job.capture->sources.count; i++)
+        if (walk->worker.streams[i])
+            sl_totals_add(&sum, &walk->worker.streams[i]->flow.totals);
+    return sum;
+}
+
 static enum sl_status read_piece(struct sl_walk *walk)
 {
     sl_job_progress(&walk->job, walk->reader);

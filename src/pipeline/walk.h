@@ -13,6 +13,9 @@ struct sl_walk;
 enum sl_status sl_walk_new(const struct sl_job *job, struct sl_walk **walk);
 void sl_walk_free(struct sl_walk *walk);
 
+/* Of all sources, so far. */
+struct sl_totals sl_walk_totals(const struct sl_walk *walk);
+
 /* The batch is valid until the next call. Returns SL_OK, SL_END, SL_ERR_MEMORY, or SL_NEED_INPUT
  * while a live buffer is idle. */
 enum sl_status sl_walk_next(struct sl_walk *walk, struct sl_batch *batch);

@@ -1,3 +1,4 @@
+#include "input/elf_file.h"
 #include "symbols/internal.h"
 #include "util/string.h"
 
@@ -45,6 +46,30 @@ static bool is_program(const struct sl_binary *binary)
     return binary->header.e_type == ET_EXEC;
 }
 
+bool sl_is_core_file(const struct sl_image *image)
+{
+    return image->state == SL_IMAGE_ELF &&
+           sl_load16(image->bytes + offsetof(Elf64_Ehdr, e_type)) == ET_CORE;
+}
+
+static void read_code_sections(struct sl_binary *binary)
+{
+    GElf_Shdr header;
+    const Elf_Scn *stubs = sl_find_section(binary->elf, ".plt", &header);
+    const Elf_Scn *more_stubs = sl_find_section(binary->elf, ".iplt", &header);
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        if (section == stubs || section == more_stubs || !gelf_getshdr(section, &header) ||
+            !(header.sh_flags & SHF_EXECINSTR))
+            continue;
+        uint64_t start = binary->image->relocatable
+                             ? sl_binary_link_address(binary, header.sh_offset)
+                             : header.sh_addr;
+        sl_binary_allocated(binary, SL_APPEND(binary->code_sections,
+                                              (struct sl_span){start, start + header.sh_size, 0}));
+    }
+}
+
 static void read_functions(struct sl_binary *binary)
 {
     sl_candidates candidates = {0};
@@ -59,22 +84,23 @@ static void read_functions(struct sl_binary *binary)
     free(candidates.items);
 }
 
-struct sl_binary *sl_binary_open(const struct sl_image *image, struct sl_debug_paths paths)
+struct sl_binary *sl_binary_open(const struct sl_image *image,
+                                 const struct sl_open_options *options)
 {
     struct sl_binary *binary = calloc(1, sizeof *binary);
     if (!binary)
         return NULL;
 
     binary->image = image;
-    binary->paths = paths;
+    binary->options = options;
     pthread_mutex_init(&binary->lock, NULL);
     if (image->state != SL_IMAGE_ELF)
         return binary;
 
-    elf_version(EV_CURRENT);
-    binary->elf = elf_memory((char *)image->bytes, image->size);
+    binary->elf = sl_elf_open(image);
     if (gelf_getehdr(binary->elf, &binary->header)) {
         binary->is_program = is_program(binary);
+        read_code_sections(binary);
         read_functions(binary);
     }
     return binary;
@@ -95,6 +121,7 @@ void sl_binary_close(struct sl_binary *binary)
     free(binary->functions.items);
     free(binary->mappings.items);
     free(binary->function_spans.items);
+    free(binary->code_sections.items);
     free(binary);
 }
 
@@ -126,7 +153,7 @@ const uint8_t *sl_binary_bytes_at(const struct sl_binary *binary, uint64_t addre
 {
     SL_EACH (segment, binary->image->segments) {
         uint64_t inside = address - segment->address;
-        if (inside < segment->size) {
+        if (inside < segment->size && !binary->image->debug_only) {
             *size = segment->size - inside;
             return binary->image->bytes + segment->offset + inside;
         }
@@ -147,6 +174,12 @@ const struct sl_function *sl_binary_function_at(const struct sl_binary *binary,
     return index == SL_NO_SPAN ? NULL : &binary->functions.items[index];
 }
 
+const struct sl_span *sl_binary_code_sections(const struct sl_binary *binary, size_t *count)
+{
+    *count = binary->code_sections.count;
+    return binary->code_sections.items;
+}
+
 struct sl_code_extent sl_binary_code_at(const struct sl_binary *binary, uint64_t link_address)
 {
     struct sl_code_extent extent = {.isa = SL_ISA_A64};
@@ -160,8 +193,10 @@ struct sl_code_extent sl_binary_code_at(const struct sl_binary *binary, uint64_t
         extent.isa = binary->mappings.items[after - 1].isa;
     else if (binary->header.e_machine == EM_ARM)
         extent.isa = function && function->is_thumb ? SL_ISA_T32 : SL_ISA_A32;
+    extent.is_certain = after || binary->header.e_machine == EM_AARCH64;
 
-    if (extent.isa != SL_MAPPING_DATA)
+    extent.is_data = extent.isa == SL_MAPPING_DATA;
+    if (!extent.is_data)
         extent.bytes = sl_binary_bytes_at(binary, link_address, &size);
     if (extent.bytes && size < extent.end - link_address)
         extent.end = link_address + size;

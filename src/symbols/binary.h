@@ -4,12 +4,7 @@
 #define SL_SYMBOLS_BINARY_H
 
 #include "input/image.h"
-
-/* Where to look for separate debug files; the text of --symfs and --buildid-dir, or NULL. */
-struct sl_debug_paths {
-    const char *symfs;
-    const char *buildid_dir;
-};
+#include "symbols/spans.h"
 
 struct sl_function {
     uint64_t start, end; /* without the Thumb bit; `end` is exclusive */
@@ -49,15 +44,24 @@ const char *sl_function_name(struct sl_binary *binary, const struct sl_function 
 /* The same for any linkage name that came from this binary. */
 const char *sl_binary_demangle(struct sl_binary *binary, const char *symbol);
 
+/* The executable sections, less the procedure linkage tables. */
+const struct sl_span *sl_binary_code_sections(const struct sl_binary *binary, size_t *count);
+
+/* A copy of memory, such as /proc/kcore, whose offsets are not those of the program's file. */
+bool sl_is_core_file(const struct sl_image *image);
+
 /* Instructions of one kind, back to back. */
 struct sl_code_extent {
     const uint8_t *bytes;
     uint64_t end;
     uint8_t isa; /* enum sl_isa */
+    bool is_data;
+    bool is_certain; /* false for AArch32 without mapping symbols, which may also be data */
 };
 
 /* The file's code from an address up to the next literal pool or change of instruction set.
- * Where there is data or nothing, `bytes` is NULL and `end` is where to ask next. */
+ * Where there is data, or the file lacks the code, `bytes` is NULL and `end` is where to ask next.
+ */
 struct sl_code_extent sl_binary_code_at(const struct sl_binary *binary, uint64_t link_address);
 
 #endif

@@ -92,18 +92,24 @@ SL_PRINTF(2, 3) static void try_path(struct search *search, const char *format, 
 
 static void search_by_build_id(struct search *search)
 {
-    struct sl_debug_paths paths = search->binary->paths;
+    const struct sl_open_options *options = search->binary->options;
     const char *home = getenv("HOME");
     char id[SL_BUILD_ID_TEXT_SIZE];
 
     if (!*sl_build_id_text(search->build_id, id))
         return;
-    if (paths.symfs) {
-        try_path(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", paths.symfs, id, id + 2);
-        try_path(search, "%s/.debug/.build-id/%.2s/%s/debug", paths.symfs, id, id + 2);
+    SL_EACH (text, options->images) {
+        char *path = sl_image_option_path(*text);
+        if (sl_binary_allocated(search->binary, path))
+            try_path(search, "%s", path);
+        free(path);
     }
-    if (paths.buildid_dir)
-        try_path(search, "%s/.build-id/%.2s/%s/debug", paths.buildid_dir, id, id + 2);
+    if (options->symfs) {
+        try_path(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", options->symfs, id, id + 2);
+        try_path(search, "%s/.debug/.build-id/%.2s/%s/debug", options->symfs, id, id + 2);
+    }
+    if (options->buildid_dir)
+        try_path(search, "%s/.build-id/%.2s/%s/debug", options->buildid_dir, id, id + 2);
     else if (home)
         try_path(search, "%s/.debug/.build-id/%.2s/%s/debug", home, id, id + 2);
     try_path(search, DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2);
@@ -117,7 +123,7 @@ static int folder_length(const char *path)
 static void search_by_name(struct search *search, const char *name)
 {
     const struct sl_image *image = search->binary->image;
-    const char *symfs = search->binary->paths.symfs;
+    const char *symfs = search->binary->options->symfs;
 
     try_path(search, "%.*s%s", folder_length(image->path), image->path, name);
     try_path(search, "%.*s.debug/%s", folder_length(image->path), image->path, name);
@@ -163,7 +169,7 @@ Elf *sl_open_shared_debug_file(struct sl_binary *binary, const char *name,
 
     search_by_build_id(&search);
     if (*name == '/')
-        try_path(&search, "%s%s", binary->paths.symfs ? binary->paths.symfs : "", name);
+        try_path(&search, "%s%s", binary->options->symfs ? binary->options->symfs : "", name);
     else
         search_by_name(&search, name);
     return search.found;

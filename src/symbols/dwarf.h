@@ -28,7 +28,8 @@ struct sl_unit {
     Dwarf_Die root;
     Dwarf_Die tree; /* the same, unless its entries were split off into a .dwo file */
     const char *directory;
-    struct sl_map paths; /* from the address of libdw's name for a file to that of its full path */
+    struct sl_map
+        paths; /* from the address of libdw's name for a file to a value of `paths` below */
 
     atomic_bool has_rows, has_scopes;
     SL_ARRAY(struct sl_line_row) rows;
@@ -43,14 +44,13 @@ struct sl_debug_info {
     Dwarf *dwarf, *shared;
     SL_ARRAY(struct sl_unit) units;
     sl_spans unit_spans;
+    struct sl_map paths; /* from a hash, or the next free key, to 1 + an index in `strings` */
+    uint32_t scope_count;
 };
 
 /* Whether a range that the debug information gives is real code. Linkers move the code that they
  * drop to address 0, or to the top of memory. */
 bool sl_is_linked_code(const struct sl_binary *binary, uint64_t start);
-
-/* `name` is from libdw, and may be NULL. */
-const char *sl_unit_path(struct sl_binary *binary, struct sl_unit *unit, const char *name);
 
 void sl_unit_read_rows(struct sl_binary *binary, struct sl_unit *unit);
 void sl_unit_read_scopes(struct sl_binary *binary, struct sl_unit *unit);

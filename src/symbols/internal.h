@@ -2,8 +2,8 @@
 #ifndef SL_SYMBOLS_INTERNAL_H
 #define SL_SYMBOLS_INTERNAL_H
 
+#include "input/open.h"
 #include "symbols/binary.h"
-#include "symbols/spans.h"
 #include "util/map.h"
 
 #include <gelf.h>
@@ -23,14 +23,14 @@ struct sl_debug_info;
 struct sl_binary {
     /* Fixed once open. */
     const struct sl_image *image;
-    struct sl_debug_paths paths;
+    const struct sl_open_options *options;
     Elf *elf; /* NULL unless the image is an ELF file */
     GElf_Ehdr header;
     bool is_program;
     enum sl_symbol_origin origin;
     SL_ARRAY(struct sl_function) functions;
     SL_ARRAY(struct sl_mapping) mappings;
-    sl_spans function_spans;
+    sl_spans function_spans, code_sections;
 
     atomic_bool out_of_memory;
 
@@ -45,7 +45,8 @@ struct sl_binary {
 };
 
 /* Returns NULL if memory runs out. */
-struct sl_binary *sl_binary_open(const struct sl_image *image, struct sl_debug_paths paths);
+struct sl_binary *sl_binary_open(const struct sl_image *image,
+                                 const struct sl_open_options *options);
 void sl_binary_close(struct sl_binary *binary);
 
 /* Notes an allocation's failure, and returns `succeeded`. */

@@ -6,9 +6,12 @@
 
 bool sl_is_linked_code(const struct sl_binary *binary, uint64_t start)
 {
-    uint64_t size;
-    return start ? sl_binary_bytes_at(binary, start, &size) != NULL
-                 : sl_binary_function_at(binary, 0, NULL) != NULL;
+    if (!start)
+        return sl_binary_function_at(binary, 0, NULL);
+    SL_EACH (segment, binary->image->segments)
+        if (start - segment->address < segment->size)
+            return true;
+    return false;
 }
 
 static void open_shared_part(struct sl_binary *binary, struct sl_debug_info *info)
@@ -109,6 +112,7 @@ void sl_debug_info_free(struct sl_debug_info *info)
         info->dw.dwarf_end(info->dwarf);
         info->dw.dwarf_end(info->shared);
     }
+    sl_map_release(&info->paths);
     free(info->units.items);
     free(info->unit_spans.items);
     free(info);
@@ -180,4 +184,13 @@ const struct sl_scope *sl_binary_scope_at(struct sl_binary *binary, uint64_t lin
     if (end)
         *end = SL_MIN(limit, scope_end);
     return index == SL_NO_SPAN ? NULL : unit->scopes.items[index];
+}
+
+const struct sl_scope *sl_binary_outermost_scope_at(struct sl_binary *binary, uint64_t link_address)
+{
+    const struct sl_scope *scope = sl_binary_scope_at(binary, link_address, NULL);
+
+    while (scope && scope->caller)
+        scope = scope->caller;
+    return scope;
 }

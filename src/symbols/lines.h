@@ -6,7 +6,7 @@
 #include "symbols/binary.h"
 
 struct sl_line {
-    const char *file; /* NULL if unknown; absolute if the compiler recorded its directory */
+    const char *file; /* NULL if unknown; a binary has one pointer for each path */
     uint32_t number;  /* 0 if unknown */
     uint32_t discriminator;
 };
@@ -24,12 +24,18 @@ struct sl_scope {
     const char *symbol;            /* the linkage name, or ""; see sl_binary_demangle */
     struct sl_line declaration;
     struct sl_line call; /* the place in `caller` */
+    uint32_t index;      /* unique in the binary, but dependent on the order of the questions */
+    bool is_from_gcc;
 };
 
 /* The innermost scope, or NULL; `end` is as above. The frames at an address are this scope at
  * sl_binary_line_at, then each `caller` at the `call` of the one before. */
 const struct sl_scope *sl_binary_scope_at(struct sl_binary *binary, uint64_t link_address,
                                           uint64_t *end);
+
+/* The function that the compiler emitted there, or NULL. */
+const struct sl_scope *sl_binary_outermost_scope_at(struct sl_binary *binary,
+                                                    uint64_t link_address);
 
 /* A row of a line table. Several can share an address, and then all but the last are empty. */
 struct sl_line_row {

@@ -5,19 +5,19 @@
 #include <stdlib.h>
 
 struct sl_symbols {
-    struct sl_debug_paths paths;
+    const struct sl_open_options *options;
     pthread_mutex_t lock;
     SL_ARRAY(struct sl_binary *) binaries;
     struct sl_map by_image; /* from an image's address to 1 + an index in `binaries` */
     bool out_of_memory;
 };
 
-struct sl_symbols *sl_symbols_new(struct sl_debug_paths paths)
+struct sl_symbols *sl_symbols_new(const struct sl_open_options *options)
 {
     struct sl_symbols *symbols = calloc(1, sizeof *symbols);
 
     if (symbols) {
-        symbols->paths = paths;
+        symbols->options = options;
         pthread_mutex_init(&symbols->lock, NULL);
     }
     return symbols;
@@ -52,7 +52,7 @@ static struct sl_binary *find_or_open(struct sl_symbols *symbols, const struct s
     if (!known || !SL_RESERVE(symbols->binaries, 1))
         return NULL;
     if (!*known) {
-        struct sl_binary *binary = sl_binary_open(image, symbols->paths);
+        struct sl_binary *binary = sl_binary_open(image, symbols->options);
         if (!binary)
             return NULL;
         symbols->binaries.items[symbols->binaries.count++] = binary;
@@ -77,7 +77,7 @@ static int naming_power(const struct sl_region *region)
 
     if (!image || image->state != SL_IMAGE_ELF)
         return region->bytes || region->read;
-    return sl_load16(image->bytes + offsetof(Elf64_Ehdr, e_type)) == ET_CORE ? 2 : 3;
+    return sl_is_core_file(image) ? 2 : 3;
 }
 
 struct sl_file_place sl_file_place_of(const struct sl_code *code, unsigned spaces, uint64_t address)

@@ -6,14 +6,14 @@
 #ifndef SL_SYMBOLS_SYMBOLS_H
 #define SL_SYMBOLS_SYMBOLS_H
 
-#include "flow/code.h"
+#include "input/open.h"
 #include "symbols/binary.h"
 
 struct sl_symbols;
 
-/* The paths' strings, and every image that is looked up, must outlive it.
- * Returns NULL if memory runs out. */
-struct sl_symbols *sl_symbols_new(struct sl_debug_paths paths);
+/* The options say where debug files are. They, and every image that is looked up, must outlive
+ * it. Returns NULL if memory runs out. */
+struct sl_symbols *sl_symbols_new(const struct sl_open_options *options);
 void sl_symbols_free(struct sl_symbols *symbols);
 
 /* Whether some answer so far lacks a name or a line only because memory ran out. */

@@ -1,5 +1,6 @@
 /* Copies one compilation unit's line table and tree of inlined functions out of libdw. */
 #include "symbols/dwarf.h"
+#include "util/string.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -28,25 +29,41 @@ static void simplify_path(char *path)
     *out = 0;
 }
 
-const char *sl_unit_path(struct sl_binary *binary, struct sl_unit *unit, const char *name)
+/* Returns 1 + the path's index in the binary's strings, or 0 if memory runs out. */
+static uint64_t intern_path(struct sl_binary *binary, char *path)
 {
-    uint64_t *known = name ? sl_map_at(&unit->paths, (uintptr_t)name) : NULL;
-
-    if (!name || !sl_binary_allocated(binary, known))
-        return name;
-    if (!*known) {
-        /* libdw has put the directory in front of some names already. */
-        const char *directory = unit->directory;
-        bool is_whole =
-            *name == '/' || !directory || !*directory ||
-            (!strncmp(name, directory, strlen(directory)) && name[strlen(directory)] == '/');
-        if (!sl_binary_format(binary, "%s%s%s", is_whole ? "" : directory, is_whole ? "" : "/",
-                              name))
-            return name;
-        *known = binary->strings.count;
-        simplify_path(binary->strings.items[*known - 1]);
+    simplify_path(path);
+    for (uint64_t key = sl_hash_string(path);; key++) {
+        uint64_t *known = sl_map_at(&binary->debug_info->paths, key & INT64_MAX);
+        if (known && !*known && sl_binary_format(binary, "%s", path))
+            *known = binary->strings.count;
+        if (!known || !*known || !strcmp(binary->strings.items[*known - 1], path))
+            return known ? *known : 0;
     }
-    return binary->strings.items[*known - 1];
+}
+
+/* libdw has put the directory in front of some names already. */
+static bool needs_directory(const char *name, const char *directory)
+{
+    size_t length = directory ? strlen(directory) : 0;
+    return length && *name != '/' && (strncmp(name, directory, length) != 0 || name[length] != '/');
+}
+
+/* `name` is from libdw, and may be NULL. */
+static const char *path_of(struct sl_binary *binary, struct sl_unit *unit, const char *name)
+{
+    if (!name)
+        return NULL;
+
+    uint64_t *known = sl_map_at(&unit->paths, (uintptr_t)name);
+    if (known && !*known) {
+        char *path = needs_directory(name, unit->directory)
+                         ? sl_format("%s/%s", unit->directory, name)
+                         : strdup(name);
+        *known = path ? intern_path(binary, path) : 0;
+        free(path);
+    }
+    return sl_binary_allocated(binary, known && *known) ? binary->strings.items[*known - 1] : NULL;
 }
 
 static struct sl_line_row read_row(struct sl_binary *binary, struct sl_unit *unit, Dwarf_Line *line)
@@ -62,7 +79,7 @@ static struct sl_line_row read_row(struct sl_binary *binary, struct sl_unit *uni
     if (!ends) {
         dw->dwarf_linebeginstatement(line, &row.is_statement);
         dw->dwarf_linediscriminator(line, &row.line.discriminator);
-        row.line.file = sl_unit_path(binary, unit, dw->dwarf_linesrc(line, NULL, NULL));
+        row.line.file = path_of(binary, unit, dw->dwarf_linesrc(line, NULL, NULL));
         row.line.number = (uint32_t)number;
     }
     return row;
@@ -94,6 +111,7 @@ struct scope_walk {
     struct sl_binary *binary;
     struct sl_unit *unit;
     const struct sl_libdw *dw;
+    bool is_from_gcc;
 };
 
 static uint32_t number_of(const struct scope_walk *walk, Dwarf_Attribute *attribute)
@@ -115,8 +133,8 @@ static const char *file_of(const struct scope_walk *walk, Dwarf_Attribute *attri
         !walk->dw->dwarf_cu_die(attribute->cu, &root, NULL, NULL, NULL, NULL, NULL, NULL) ||
         walk->dw->dwarf_getsrcfiles(&root, &files, NULL))
         return NULL;
-    return sl_unit_path(walk->binary, walk->unit,
-                        walk->dw->dwarf_filesrc(files, number_of(walk, attribute), NULL, NULL));
+    return path_of(walk->binary, walk->unit,
+                   walk->dw->dwarf_filesrc(files, number_of(walk, attribute), NULL, NULL));
 }
 
 static const char *symbol_of(const struct scope_walk *walk, Dwarf_Die *die)
@@ -137,7 +155,10 @@ static struct sl_scope describe(const struct scope_walk *walk, Dwarf_Die *die,
                                 const struct sl_scope *caller)
 {
     const struct sl_libdw *dw = walk->dw;
-    struct sl_scope scope = {.caller = caller, .symbol = symbol_of(walk, die)};
+    struct sl_scope scope = {.caller = caller,
+                             .symbol = symbol_of(walk, die),
+                             .index = walk->binary->debug_info->scope_count++,
+                             .is_from_gcc = walk->is_from_gcc};
     Dwarf_Attribute found;
 
     scope.declaration.file = file_of(walk, dw->dwarf_attr_integrate(die, DW_AT_decl_file, &found));
@@ -213,10 +234,15 @@ static void walk_children(const struct scope_walk *walk, Dwarf_Die *parent,
 
 void sl_unit_read_scopes(struct sl_binary *binary, struct sl_unit *unit)
 {
-    struct scope_walk walk = {binary, unit, &binary->debug_info->dw};
+    const struct sl_libdw *dw = &binary->debug_info->dw;
+    Dwarf_Attribute found;
 
     if (unit->has_scopes)
         return;
+
+    const char *producer =
+        dw->dwarf_formstring(dw->dwarf_attr(&unit->tree, DW_AT_producer, &found));
+    struct scope_walk walk = {binary, unit, dw, producer && sl_starts_with(producer, "GNU")};
     walk_children(&walk, &unit->tree, NULL, 0);
     sl_binary_allocated(binary, sl_spans_flatten(&unit->scope_spans));
     unit->has_scopes = true;

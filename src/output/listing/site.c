@@ -15,9 +15,7 @@ struct sl_site sl_site_at(const struct sl_listing *listing, const struct sl_view
         site.function = sl_function_name(location.binary, location.function);
     if (location.image && (location.image->state != SL_IMAGE_RAW || location.function))
         site.image = sl_base_name(location.image->name);
-    site.is_selected =
-        sl_filter_has_function(&listing->filter, site.function) ||
-        (location.function && sl_filter_has_function(&listing->filter, location.function->symbol));
+    site.is_selected = sl_filter_has_symbol(&listing->filter, location.binary, location.function);
     return site;
 }
 

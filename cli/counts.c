@@ -1,0 +1,144 @@
+#include "counts.h"
+
+#include "analysis/edge_counter.h"
+#include "analysis/losses.h"
+#include "analysis/saved.h"
+#include "filters.h"
+#include "job.h"
+#include "message.h"
+#include "output.h"
+#include "output/number.h"
+#include "pipeline/tally.h"
+
+#include <stdlib.h>
+
+/* The summary of a capture's losses does not name it. */
+static void name_capture(const struct cli *cli, const struct sl_capture *capture,
+                         const struct sl_result *result)
+{
+    struct sl_totals sum = sl_sum_totals(capture, result);
+
+    if (cli->operand_count > 1 && (sum.gaps || sum.unsynced_bytes))
+        cli_note("in %s:", capture->path);
+}
+
+static bool filters_by_moment(const struct cli *cli)
+{
+    return cli->time_span || cli->filter.threads.count || cli->filter.processes.count;
+}
+
+static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, unsigned counting,
+                               struct sl_counts *counts)
+{
+    struct sl_filter filter;
+    struct sl_result result = {0};
+    enum cli_status outcome = cli_filter_for(cli, job->capture, &filter);
+    if (outcome != CLI_DONE)
+        return outcome;
+
+    enum sl_status status =
+        filters_by_moment(cli) ? sl_tally_filtered(job, &filter, &result) : sl_tally(job, &result);
+    if (status == SL_OK &&
+        !sl_counts_add(counts, job->capture, &result, counting & CLI_DIRECT_JUMPS))
+        status = SL_ERR_MEMORY;
+    if (status == SL_OK)
+        name_capture(cli, job->capture, &result);
+    outcome = cli_finish_job(job, status, &result);
+    sl_result_release(&result);
+    return outcome;
+}
+
+static enum cli_status add_capture(const struct cli *cli, const char *path, unsigned counting,
+                                   struct sl_counts *counts)
+{
+    struct sl_capture *capture;
+    enum cli_status outcome = cli_open(cli, path, &capture);
+    if (outcome != CLI_DONE)
+        return outcome;
+
+    struct sl_job job = cli_job(cli, capture);
+    bool *sources;
+    outcome = cli_select_sources(cli, capture, &sources);
+    job.selection.sources = sources;
+    job.options.pairs = (counting & CLI_ALL_JUMPS) == CLI_ALL_JUMPS;
+    job.options.split_threads = counting & CLI_SPLIT_THREADS;
+    if (outcome == CLI_DONE)
+        outcome = run_job(cli, &job, counting, counts);
+    free(sources);
+    sl_capture_close(capture);
+    return outcome;
+}
+
+static enum cli_status add_saved(const struct cli *cli, const char *path, unsigned counting,
+                                 struct sl_counts *counts)
+{
+    struct sl_count_totals before = counts->totals;
+    struct sl_error error;
+
+    if ((counting & CLI_SPLIT_THREADS) || filters_by_moment(cli) || cli->source_names.count ||
+        cli->cpus.count || cli->open.ids.count)
+        return cli_bad_usage(cli, "%s holds saved counts, which keep no sources, threads or times",
+                             path);
+    if (!(counting & CLI_SAVING) && cli->output_path && sl_is_same_file(path, cli->output_path))
+        return cli_refuse_output(cli);
+
+    enum cli_status outcome = cli_check(sl_counts_add_saved(counts, path, &error), &error);
+    uint64_t gaps = counts->totals.gaps - before.gaps;
+    if (outcome == CLI_DONE && gaps && !(counting & CLI_SAVING))
+        cli_note("%s: its trace had %s gap%s", path, sl_grouped(gaps).text, sl_plural(gaps));
+    return outcome;
+}
+
+static bool output_is_an_image(const struct cli *cli, const struct sl_counts *counts)
+{
+    SL_EACH (file, counts->files)
+        if (cli->output_path && (*file)->path && sl_is_same_file((*file)->path, cli->output_path))
+            return true;
+    return false;
+}
+
+static bool is_empty(const struct sl_counts *counts)
+{
+    SL_EACH (entry, counts->images)
+        if ((*entry)->runs.count)
+            return false;
+    return true;
+}
+
+enum cli_status cli_count(const struct cli *cli, unsigned counting, struct sl_counts **counts)
+{
+    enum cli_status outcome = CLI_DONE;
+
+    *counts = sl_counts_new(&cli->open);
+    if (!*counts)
+        return cli_check(SL_ERR_MEMORY, NULL);
+    for (char **path = cli->operands; *path && outcome == CLI_DONE; path++)
+        outcome =
+            (sl_is_saved_counts(*path) ? add_saved : add_capture)(cli, *path, counting, *counts);
+    if (outcome != CLI_DONE)
+        return outcome;
+    if (!sl_counts_find_files(*counts, &cli->open) ||
+        (cli->filter.functions.count && !sl_counts_keep_functions(*counts, &cli->filter)))
+        return cli_check(SL_ERR_MEMORY, NULL);
+    if (output_is_an_image(cli, *counts))
+        return cli_refuse_output(cli);
+    sl_counts_settle(*counts);
+    if (is_empty(*counts) && (filters_by_moment(cli) || cli->filter.functions.count))
+        cli_warn("nothing that ran passes the filters");
+    return CLI_DONE;
+}
+
+enum cli_status cli_save_counts(const struct cli *cli, const struct sl_counts *counts)
+{
+    FILE *out = cli_output(cli);
+
+    if (out)
+        sl_write_saved_counts(out, counts);
+    return out ? CLI_DONE : CLI_FAILED;
+}
+
+enum cli_status cli_check_memory(const struct sl_counts *counts, bool had_enough)
+{
+    had_enough = had_enough && !sl_symbols_ran_out_of_memory(counts->symbols);
+    return cli_check(had_enough ? SL_OK : SL_ERR_MEMORY, NULL);
+}

@@ -1,0 +1,24 @@
+/* From any number of captures and saved files to one set of counts. */
+#ifndef CLI_COUNTS_H
+#define CLI_COUNTS_H
+
+#include "analysis/counts.h"
+#include "command.h"
+
+enum cli_counting {
+    CLI_DIRECT_JUMPS = 1,
+    CLI_ALL_JUMPS = 3,
+    CLI_SPLIT_THREADS = 4,
+    CLI_SAVING = 8 /* the output is saved counts, so it may replace saved counts that it includes */
+};
+
+/* Adds up the operands, and settles. Free the counts even after an error. */
+enum cli_status cli_count(const struct cli *cli, unsigned counting, struct sl_counts **counts);
+
+/* Writes the counts to the output as a saved file. */
+enum cli_status cli_save_counts(const struct cli *cli, const struct sl_counts *counts);
+
+/* For after the results are written: fails if they are incomplete for lack of memory. */
+enum cli_status cli_check_memory(const struct sl_counts *counts, bool had_enough);
+
+#endif

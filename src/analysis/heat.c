@@ -1,0 +1,126 @@
+#include "analysis/heat.h"
+
+#include "symbols/spans.h"
+
+#include <stdlib.h>
+
+static int compare_points(const void *left, const void *right)
+{
+    const struct sl_heat_point *a = left, *b = right;
+    return SL_COMPARE(a->address, b->address);
+}
+
+/* Leaves one point for each address, with the sum of its counts. */
+static void add_up(sl_heat_points *points)
+{
+    size_t kept = 0;
+
+    SL_SORT(*points, compare_points);
+    SL_EACH (point, *points) {
+        if (kept && points->items[kept - 1].address == point->address)
+            points->items[kept - 1].count += point->count;
+        else
+            points->items[kept++] = *point;
+    }
+    points->count = kept;
+}
+
+/* Turns changes of the count into counts. */
+static void integrate(sl_heat_points *steps)
+{
+    size_t kept = 0;
+    uint64_t count = 0;
+
+    SL_EACH (step, *steps) {
+        count += step->count;
+        if (step->count)
+            steps->items[kept++] = (struct sl_heat_point){step->address, count};
+    }
+    steps->count = kept;
+}
+
+static bool add_point(sl_heat_points *points, uint64_t address, uint64_t count)
+{
+    return !count || SL_APPEND(*points, (struct sl_heat_point){address, count});
+}
+
+static bool add_loops(struct sl_heat *heat, const struct sl_image_counts *entry,
+                      const struct sl_binary *binary)
+{
+    SL_EACH (jump, entry->jumps) {
+        if (jump->to_image != entry || jump->role != SL_ROLE_NONE || jump->to > jump->from)
+            continue;
+        uint64_t to = sl_binary_link_address(binary, jump->to);
+        const struct sl_function *function = sl_binary_function_at(binary, to, NULL);
+        if (function && function->start == to && jump->from - jump->to < function->end - to &&
+            !add_point(&heat->loops, to, jump->count))
+            return false;
+    }
+    return true;
+}
+
+bool sl_heat_build(struct sl_heat *heat, const struct sl_image_counts *entry,
+                   const struct sl_binary *binary)
+{
+    SL_EACH (run, entry->runs) {
+        uint64_t start = sl_binary_link_address(binary, run->start), end = start + run->size;
+        if (!add_point(&heat->steps, start, run->count) ||
+            !add_point(&heat->steps, end, -run->count) ||
+            !add_point(&heat->taken, end - run->last_size, run->taken))
+            return false;
+    }
+    if (!add_loops(heat, entry, binary))
+        return false;
+    add_up(&heat->steps);
+    integrate(&heat->steps);
+    add_up(&heat->taken);
+    add_up(&heat->loops);
+    return true;
+}
+
+void sl_heat_release(struct sl_heat *heat)
+{
+    free(heat->steps.items);
+    free(heat->taken.items);
+    free(heat->loops.items);
+    *heat = (struct sl_heat){0};
+}
+
+uint64_t sl_heat_at(const struct sl_heat *heat, uint64_t address, uint64_t *end)
+{
+    size_t after = SL_COUNT_UP_TO(heat->steps, address);
+
+    if (end)
+        *end = after < heat->steps.count ? heat->steps.items[after].address : UINT64_MAX;
+    return after ? heat->steps.items[after - 1].count : 0;
+}
+
+uint64_t sl_heat_peak(const struct sl_heat *heat, uint64_t start, uint64_t end)
+{
+    size_t after = SL_COUNT_UP_TO(heat->steps, start);
+    uint64_t peak = after ? heat->steps.items[after - 1].count : 0;
+
+    for (; after < heat->steps.count && heat->steps.items[after].address < end; after++)
+        peak = SL_MAX(peak, heat->steps.items[after].count);
+    return peak;
+}
+
+static uint64_t count_at(const sl_heat_points *points, uint64_t address)
+{
+    size_t after = SL_COUNT_UP_TO(*points, address);
+    return after && points->items[after - 1].address == address ? points->items[after - 1].count
+                                                                : 0;
+}
+
+uint64_t sl_heat_taken(const struct sl_heat *heat, uint64_t address)
+{
+    return count_at(&heat->taken, address);
+}
+
+uint64_t sl_heat_entries(const struct sl_heat *heat, const struct sl_function *function)
+{
+    uint64_t count = sl_heat_at(heat, function->start, NULL);
+    uint64_t loops = count_at(&heat->loops, function->start);
+
+    return count - SL_MIN(count, loops);
+}

@@ -1,0 +1,121 @@
+/* Puts the counts in their one canonical order. */
+#include "analysis/counts.h"
+
+#include <stdlib.h>
+
+static uint64_t shape_of(const struct sl_counted_run *run)
+{
+    return (uint64_t)run->instructions << 24 | run->isa << 16 | run->last_size << 8 | run->role;
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+    const struct sl_counted_run *a = left, *b = right;
+
+    if (a->start != b->start)
+        return SL_COMPARE(a->start, b->start);
+    if (a->size != b->size)
+        return SL_COMPARE(a->size, b->size);
+    return a->thread != b->thread ? SL_COMPARE(a->thread, b->thread)
+                                  : SL_COMPARE(shape_of(a), shape_of(b));
+}
+
+static int compare_jumps(const void *left, const void *right)
+{
+    const struct sl_jump *a = left, *b = right;
+
+    if (a->from != b->from)
+        return SL_COMPARE(a->from, b->from);
+    if (a->to_image != b->to_image)
+        return SL_COMPARE(a->to_image->index, b->to_image->index);
+    return a->to != b->to ? SL_COMPARE(a->to, b->to) : a->role - b->role;
+}
+
+static void settle_runs(struct sl_image_counts *entry)
+{
+    size_t kept = 0;
+
+    SL_SORT(entry->runs, compare_runs);
+    SL_EACH (run, entry->runs) {
+        if (!kept || compare_runs(&entry->runs.items[kept - 1], run)) {
+            entry->runs.items[kept++] = *run;
+            continue;
+        }
+        struct sl_counted_run *same = &entry->runs.items[kept - 1];
+        same->count += run->count;
+        same->taken += run->taken;
+        same->cycles += run->cycles;
+    }
+    entry->runs.count = kept;
+}
+
+static void settle_jumps(struct sl_image_counts *entry)
+{
+    size_t kept = 0;
+
+    SL_SORT(entry->jumps, compare_jumps);
+    SL_EACH (jump, entry->jumps) {
+        if (kept && !compare_jumps(&entry->jumps.items[kept - 1], jump))
+            entry->jumps.items[kept - 1].count += jump->count;
+        else
+            entry->jumps.items[kept++] = *jump;
+    }
+    entry->jumps.count = kept;
+}
+
+static size_t size_of(const struct sl_image_counts *entry)
+{
+    return entry->runs.count + entry->jumps.count;
+}
+
+static void settle_image(struct sl_image_counts *entry)
+{
+    settle_runs(entry);
+    settle_jumps(entry);
+    entry->settled_size = size_of(entry);
+}
+
+void sl_counts_compact(struct sl_counts *counts)
+{
+    SL_EACH (entry, counts->images) {
+        if (!(*entry)->settled_size)
+            (*entry)->settled_size = size_of(*entry);
+        else if (size_of(*entry) > 2 * (*entry)->settled_size)
+            settle_image(*entry);
+    }
+}
+
+/* Two images of the same size, without build IDs, have had their checksums compared. */
+static int compare_images(const void *left, const void *right)
+{
+    const struct sl_image_counts *a = *(void *const *)left, *b = *(void *const *)right;
+    const struct sl_build_id *a_id = &a->key.build_id, *b_id = &b->key.build_id;
+    int order = strcmp(a->image->name, b->image->name);
+
+    if (order || a_id->size != b_id->size)
+        return order ? order : a_id->size - b_id->size;
+    if (a_id->size)
+        return memcmp(a_id->bytes, b_id->bytes, a_id->size);
+    return a->key.size != b->key.size ? SL_COMPARE(a->key.size, b->key.size)
+                                      : SL_COMPARE(a->key.checksum, b->key.checksum);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    const struct sl_thread *a = left, *b = right;
+
+    if (a->thread != b->thread)
+        return SL_COMPARE(a->thread, b->thread);
+    return a->process != b->process ? SL_COMPARE(a->process, b->process)
+                                    : strcmp(a->name ? a->name : "", b->name ? b->name : "");
+}
+
+void sl_counts_settle(struct sl_counts *counts)
+{
+    SL_SORT(counts->threads, compare_threads);
+    SL_SORT(counts->images, compare_images);
+    for (size_t i = 0; i < counts->images.count; i++)
+        counts->images.items[i]->index = (uint32_t)i;
+    SL_EACH (entry, counts->images)
+        settle_image(*entry);
+}
