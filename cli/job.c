@@ -58,6 +58,10 @@ enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capt
         *capture = NULL;
         return cli_refuse_output(cli);
     }
+    if ((*capture)->inferred)
+        cli_note("inferred: %s", (*capture)->inferred);
+    if (cli->open.assume_sync)
+        cli_warn("best-effort parse: what comes before a sync packet is a guess");
     for (size_t i = 0; i < (*capture)->warnings.count; i++)
         cli_warn("%s", (*capture)->warnings.items[i]);
     return CLI_DONE;

@@ -99,9 +99,10 @@ enum cli_status cli_require_sync(const struct sl_capture *capture, uint64_t byte
         return cli_fail("%s: no trace: no source has any bytes; `sightline doctor` looks for why",
                         capture->path);
     if (unsynced_bytes >= bytes)
-        return cli_fail("%s: no sync packet in %s bytes of trace, so nothing could be decoded; "
-                        "`sightline doctor` looks for why",
-                        capture->path, sl_grouped(bytes).text);
+        return cli_fail(
+            "%s: no sync packet in %s bytes of trace, so nothing could be decoded; "
+            "--assume-sync gives a best-effort parse, and `sightline doctor` looks for why",
+            capture->path, sl_grouped(bytes).text);
     return CLI_DONE;
 }
 

@@ -1,6 +1,7 @@
 /* Opens the snapshot, builds the tree for one of its buffers, and runs the sessions. */
 #include "lister/listing.h"
 
+#include "input/infer/realign.h"
 #include "text/printer.h"
 #include "tree/builtin.h"
 #include "tree/protocols.h"
@@ -33,6 +34,9 @@ static bool open_snapshot(struct listing *listing)
         }
         return false;
     }
+    /* OpenCSD reads on at the old alignment. */
+    SL_EACH (buffer, listing->capture->buffers)
+        sl_forget_slips(buffer);
     if (lister_has(listing, LISTER_VERBOSE))
         lister_report_snapshot(listing);
     return true;

@@ -22,6 +22,12 @@ struct sl_capture *sl_capture_new(const char *path, const char *kind)
     return capture;
 }
 
+static void release_source(struct sl_capture_source *source)
+{
+    free(source->name);
+    free(source->core);
+}
+
 void sl_capture_close(struct sl_capture *capture)
 {
     if (!capture)
@@ -32,11 +38,12 @@ void sl_capture_close(struct sl_capture *capture)
         free(buffer->name);
         free(buffer->path);
         free(buffer->fragments.items);
+        free(buffer->slips.items);
     }
-    SL_EACH (source, capture->sources) {
-        free(source->name);
-        free(source->core);
-    }
+    SL_EACH (source, capture->sources)
+        release_source(source);
+    SL_EACH (source, capture->left_out)
+        release_source(source);
     SL_EACH (code, capture->code_maps)
         sl_code_free(*code);
     SL_EACH (image, capture->images)
@@ -50,6 +57,8 @@ void sl_capture_close(struct sl_capture *capture)
     free(capture->owned.items);
     free(capture->buffers.items);
     free(capture->sources.items);
+    free(capture->left_out.items);
+    free(capture->inferred);
     free(capture->code_maps.items);
     free(capture->images.items);
     free(capture->threads.items);

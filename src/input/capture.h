@@ -10,9 +10,10 @@
 #include <sightline/capture.h>
 
 enum sl_fragment_start {
-    SL_FRAGMENT_CONTINUES, /* its bytes follow on from the previous fragment's */
-    SL_FRAGMENT_RESTARTS,  /* a new burst of trace, with nothing known to be lost */
-    SL_FRAGMENT_AFTER_LOSS /* the recorder says that trace was lost before it */
+    SL_FRAGMENT_CONTINUES,  /* its bytes follow on from the previous fragment's */
+    SL_FRAGMENT_RESTARTS,   /* a new burst of trace, with nothing known to be lost */
+    SL_FRAGMENT_AFTER_LOSS, /* the recorder says that trace was lost before it */
+    SL_FRAGMENT_AFTER_SLIP  /* frames were found to go on at another alignment */
 };
 
 struct sl_fragment {
@@ -36,6 +37,14 @@ struct sl_live {
     void *user;
 };
 
+/* A place where frame alignment changes, because bytes were lost or added. */
+struct sl_slip {
+    uint64_t sign;   /* the offset of the first thing wrong under the old alignment */
+    uint64_t resume; /* of the first frame under the new */
+    uint8_t shift;   /* how much later frames start now, modulo their size */
+    bool at_start;   /* no trace came before it */
+};
+
 /* What one sink recorded, oldest first. */
 struct sl_buffer {
     char *name;
@@ -43,6 +52,8 @@ struct sl_buffer {
     enum sl_framing framing;
     SL_ARRAY(struct sl_fragment) fragments;
     struct sl_live live; /* if `read` is set, it supplies what follows the fragments */
+    SL_ARRAY(struct sl_slip) slips;
+    struct sl_fragment unsplit; /* the one fragment that there was before the slips were found */
 };
 
 /* Of its fragments together. */
@@ -93,10 +104,13 @@ struct sl_capture {
     const char *kind; /* "snapshot", "perf.data", "raw" and so on */
     SL_ARRAY(struct sl_buffer) buffers;
     SL_ARRAY(struct sl_capture_source) sources;
+    SL_ARRAY(struct sl_capture_source) left_out; /* declared, but with no room in their buffer */
     SL_ARRAY(struct sl_image *) images;
     SL_ARRAY(struct sl_code *) code_maps; /* every map that a chooser can answer with */
     SL_ARRAY(struct sl_thread) threads;   /* in rising order of thread ID */
     SL_ARRAY(char *) warnings;            /* sentences for the user, about the input itself */
+    char *inferred;   /* the options that would state what was inferred, or NULL */
+    bool selects_ids; /* the options leave some trace IDs out */
     SL_ARRAY(struct sl_owned) owned;
     SL_ARRAY(struct sl_file) files;
     struct sl_clock clock;

@@ -1,5 +1,7 @@
 #include "input/open.h"
 
+#include "input/infer/layout.h"
+#include "input/infer/realign.h"
 #include "input/live/endpoint.h"
 #include "input/live/live.h"
 #include "input/mtb.h"
@@ -10,12 +12,13 @@
 #include "util/error.h"
 #include "util/string.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static enum sl_status open_bytes(struct sl_capture *capture, const char *path, struct sl_file file,
                                  const struct sl_settings *settings, struct sl_error *error)
 {
-    if (!file.size)
+    if (!file.size && !settings->options->keep_unknown)
         return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", path);
     if (sl_is_perf_data(file))
         return sl_perf_open(capture, path, file, settings, error);
@@ -78,6 +81,27 @@ static enum sl_status open_any(struct sl_capture *capture, const struct sl_setti
     return open_file(capture, capture->path, settings, error);
 }
 
+/* The settings that mean the same for every kind of input, and recovery from lost bytes. */
+static enum sl_status finish_opening(struct sl_capture *capture, const struct sl_settings *settings,
+                                     struct sl_error *error)
+{
+    capture->selects_ids = settings->options->ids.count;
+    SL_EACH (source, capture->sources)
+        source->assume_sync |= settings->options->assume_sync;
+    SL_EACH (buffer, capture->buffers) {
+        struct sl_layout stated = {buffer->framing, settings->frame_offset, settings->swap_size};
+        if (capture->snapshot)
+            SL_TRY(sl_apply_layout(capture, buffer, stated, error));
+        if (sl_realign(capture, buffer, settings->has_frame_offset))
+            return sl_fail_memory(error);
+        if (buffer->slips.count && buffer->slips.items[0].at_start)
+            SL_TRY(sl_capture_warn(
+                capture, error, "%s: frames start at offset %" PRIu64 ", and are read from there",
+                buffer->path, buffer->slips.items[0].resume));
+    }
+    return sl_mtb_unwrap(capture, error);
+}
+
 enum sl_status sl_capture_open_with(const char *path, const struct sl_open_options *options,
                                     struct sl_capture **capture, struct sl_error *error)
 {
@@ -90,8 +114,8 @@ enum sl_status sl_capture_open_with(const char *path, const struct sl_open_optio
     if (!status)
         status = open_any(*capture, &settings, error);
     if (!status)
-        status = sl_mtb_unwrap(*capture, error);
-    if (!status && !(*capture)->sources.count && options->ids.count)
+        status = finish_opening(*capture, &settings, error);
+    if (!status && !(*capture)->sources.count && options->ids.count && !options->keep_unknown)
         status = sl_fail(error, SL_ERR_ARGUMENT,
                          "%s: no source has trace ID 0x%02x; `sightline info` lists them", path,
                          options->ids.items[0]);

@@ -17,6 +17,8 @@ struct sl_live_options {
 struct sl_open_options {
     const char *protocol;
     const char *framing;
+    const char *frame_offset;
+    const char *swap_bytes;
     const char *core;
     const char *symfs;
     const char *vmlinux;
@@ -26,9 +28,11 @@ struct sl_open_options {
     const char *clock_pin;
     const char *baud;
     struct sl_live_options live;
-    SL_ARRAY(const char *) regs;   /* NAME=VALUE */
+    SL_ARRAY(const char *) regs;   /* NAME=VALUE or ID:NAME=VALUE */
     SL_ARRAY(const char *) images; /* FILE or FILE@ADDRESS */
     SL_ARRAY(uint8_t) ids;         /* keep only these trace IDs; for a raw buffer, declare them */
+    bool assume_sync;
+    bool keep_unknown; /* open a raw buffer in which no trace is found, with no sources */
 };
 
 /* The file that one of `images` names, to free; NULL if memory runs out. */

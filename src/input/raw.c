@@ -1,57 +1,214 @@
+/* What the user does not state is inferred, in the order layout, trace IDs, protocol, settings. */
 #include "input/raw.h"
 
+#include "input/hex_text.h"
+#include "input/infer/layout.h"
+#include "input/infer/options.h"
+#include "input/infer/realign.h"
 #include "util/error.h"
 
-static enum sl_status add_source(struct sl_capture *capture, const struct sl_source *config,
-                                 const struct sl_settings *settings, const struct sl_code *code,
-                                 struct sl_error *error)
+#include <inttypes.h>
+
+enum { SAMPLE_SIZE = 128 << 10, LEAST_TO_MENTION = 256 };
+
+struct opener {
+    struct sl_capture *capture;
+    const struct sl_settings *settings;
+    struct sl_code *code;
+    struct sl_graph *graph;
+    struct sl_layout layout;
+    struct sl_error *error;
+};
+
+static struct sl_source stated_config(const struct sl_settings *settings, uint8_t trace_id)
 {
-    SL_EACH (source, capture->sources)
-        if (source->config.trace_id == config->trace_id)
-            return SL_OK;
+    struct sl_settings own = sl_settings_for(settings, trace_id);
+    struct sl_source config = sl_source_default(own.has_protocol ? own.protocol : SL_PROTOCOL_ETM4);
 
-    char name[16];
-    snprintf(name, sizeof name, "source_0x%02x", config->trace_id);
-    bool added = sl_capture_add_source(capture, 0, config, name, settings->options->core, code);
-    return added ? SL_OK : sl_fail_memory(error);
-}
-
-static enum sl_status add_stated_sources(struct sl_capture *capture,
-                                         const struct sl_settings *settings,
-                                         const struct sl_code *code, struct sl_error *error)
-{
-    if (!settings->has_protocol || !settings->has_framing)
-        return sl_fail(error, SL_ERR_ARGUMENT,
-                       "%s: a raw buffer needs --protocol and --framing, as in "
-                       "--protocol etm4 --framing coresight --id 0x10",
-                       capture->path);
-    if (settings->framing == SL_FRAMING_RAW && settings->options->ids.count > 1)
-        return sl_fail(error, SL_ERR_ARGUMENT, "--framing raw holds one source, so give one --id");
-
-    struct sl_source config = sl_source_default(settings->protocol);
+    config.trace_id = trace_id;
     sl_settings_apply(settings, &config);
     if (!settings->has_profile)
         config.profile = sl_infer_profile(&config);
+    return config;
+}
 
-    SL_EACH (id, settings->options->ids) {
-        config.trace_id = *id;
-        SL_TRY(add_source(capture, &config, settings, code, error));
+static enum sl_status add_source(struct opener *opener, const struct sl_source *config)
+{
+    char name[16];
+
+    snprintf(name, sizeof name, "source_0x%02x", config->trace_id);
+    return sl_capture_add_source(opener->capture, 0, config, name, opener->settings->options->core,
+                                 opener->code)
+               ? SL_OK
+               : sl_fail_memory(opener->error);
+}
+
+static bool is_declared(const struct sl_settings *settings, unsigned id)
+{
+    return id == stated_config(settings, 0).trace_id ||
+           (settings->options->ids.count && sl_settings_select(settings, (uint8_t)id));
+}
+
+static bool declares_ids(const struct sl_settings *settings)
+{
+    return settings->options->ids.count || stated_config(settings, 0).trace_id;
+}
+
+static enum sl_status infer_source(struct opener *opener, const struct sl_sample *sample,
+                                   uint8_t trace_id, bool required)
+{
+    const struct sl_settings *settings = opener->settings;
+    struct sl_source config = stated_config(settings, trace_id);
+    bool has_protocol = sl_settings_for(settings, trace_id).has_protocol;
+    struct sl_trial trial = {.graph = opener->graph,
+                             .sample = sample,
+                             .chooser.user = opener->code,
+                             .assume_sync = settings->options->assume_sync ||
+                                            (!sample->has_sync && !has_protocol)};
+
+    bool is_trace = sample->has_sync || sl_parses_as_trace(opener->graph, sample);
+
+    if (required && has_protocol && (!is_trace || config.protocol == SL_PROTOCOL_MTB))
+        return add_source(opener, &config);
+    if (!is_trace && sample->total < LEAST_TO_MENTION)
+        return SL_OK;
+    if (!is_trace)
+        return sl_capture_warn(opener->capture, opener->error,
+                               "ID 0x%02x: could not infer the protocol of its %" PRIu64
+                               " bytes, which are left out",
+                               trace_id, sample->total);
+
+    struct sl_fit fit = sl_fit_protocol(&trial, &config, settings);
+    SL_TRY(add_source(opener, &fit.config));
+    return sl_warn_of_doubts(opener->capture, &fit, opener->error);
+}
+
+/* Stray bytes make stray trace IDs, which are not worth a search. */
+static enum sl_status infer_framed_sources(struct opener *opener, const struct sl_samples *samples)
+{
+    const struct sl_settings *settings = opener->settings;
+    uint64_t total = 0;
+
+    for (unsigned id = 1; id < SL_TRACE_IDS; id++)
+        total += samples->by_id[id].total;
+    for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
+        const struct sl_sample *sample = &samples->by_id[id];
+        bool declared = is_declared(settings, id);
+        bool likely = sl_trace_id_is_source(id) &&
+                      (sample->has_sync || sample->total > SL_MIN(total / 32, LEAST_TO_MENTION));
+
+        if (declared || (likely && !declares_ids(settings)))
+            SL_TRY(infer_source(opener, sample, (uint8_t)id, declared));
     }
-    return add_source(capture, &config, settings, code, error);
+    return SL_OK;
+}
+
+static enum sl_status infer_sources(struct opener *opener)
+{
+    const struct sl_settings *settings = opener->settings;
+    const struct sl_buffer *buffer = opener->capture->buffers.items;
+    uint8_t only_id = settings->options->ids.count ? settings->options->ids.items[0]
+                                                   : sl_source_default(SL_PROTOCOL_ETM4).trace_id;
+    bool is_raw = buffer->framing == SL_FRAMING_RAW;
+
+    if (is_raw && settings->options->ids.count > 1)
+        return sl_fail(opener->error, SL_ERR_ARGUMENT,
+                       "--framing raw holds one source, so give one --id");
+
+    struct sl_samples *samples =
+        sl_samples_take(buffer, (struct sl_sampling){.to = UINT64_MAX, .size = SAMPLE_SIZE});
+    if (!samples)
+        return sl_fail_memory(opener->error);
+
+    enum sl_status status = is_raw ? infer_source(opener, &samples->by_id[0], only_id, true)
+                                   : infer_framed_sources(opener, samples);
+    sl_samples_free(samples);
+    if (!status && !opener->capture->sources.count && settings->has_protocol) {
+        struct sl_source config = stated_config(settings, only_id);
+        status = add_source(opener, &config);
+    }
+    return status;
+}
+
+/* False if the bytes are not trace under any layout that the options allow. */
+static bool infer_layout(struct opener *opener, struct sl_fragment whole)
+{
+    const struct sl_settings *settings = opener->settings;
+    bool is_mtb = settings->has_protocol && settings->protocol == SL_PROTOCOL_MTB;
+
+    opener->layout = (struct sl_layout){.framing = settings->has_framing ? settings->framing
+                                                   : is_mtb              ? SL_FRAMING_RAW
+                                                                         : SL_FRAMING_FRAMES,
+                                        .frame_offset = settings->frame_offset,
+                                        .swap_size = settings->swap_size};
+    if (is_mtb || !whole.size)
+        return true;
+
+    /* The first trace may be spoilt, as by noise while a probe locks on. */
+    for (size_t start = 0; start < whole.size; start += SL_MAX(whole.size / 4, 4096)) {
+        struct sl_layout_fit fit =
+            sl_find_layout(opener->graph, whole, start, opener->layout, settings);
+        if (sl_layout_is_plausible(&fit)) {
+            opener->layout = fit.layout;
+            return true;
+        }
+    }
+    return settings->has_framing;
+}
+
+static enum sl_status refuse(const struct opener *opener, struct sl_fragment whole)
+{
+    if (!sl_size_without_padding(whole))
+        return sl_fail(opener->error, SL_ERR_FORMAT,
+                       "%s: the buffer is empty: it holds only zeros or padding",
+                       opener->capture->path);
+    return sl_fail(opener->error, SL_ERR_FORMAT,
+                   "%s: could not infer the %s: the bytes read as no kind of trace; if they are, "
+                   "say which, as in --protocol etm4 --framing coresight --id 0x10",
+                   opener->capture->path,
+                   opener->settings->has_framing    ? "protocol"
+                   : opener->settings->has_protocol ? "framing"
+                                                    : "framing or the protocol");
+}
+
+static enum sl_status infer(struct opener *opener, struct sl_fragment whole)
+{
+    struct sl_capture *capture = opener->capture;
+    struct sl_buffer *buffer = capture->buffers.items;
+    bool understood = infer_layout(opener, whole);
+
+    SL_TRY(sl_apply_layout(capture, buffer, opener->layout, opener->error));
+    if (understood) {
+        /* A slip would spoil the samples. It is looked for again once the sources are known. */
+        SL_TRY(sl_realign(capture, buffer, opener->settings->has_frame_offset));
+        SL_TRY(infer_sources(opener));
+        sl_forget_slips(buffer);
+    }
+    if (opener->graph->out_of_memory)
+        return sl_fail_memory(opener->error);
+    if (!capture->sources.count)
+        return opener->settings->options->keep_unknown ? SL_OK : refuse(opener, whole);
+    return sl_note_inferred(capture, opener->layout, opener->settings, opener->error);
 }
 
 enum sl_status sl_raw_open(struct sl_capture *capture, struct sl_file bytes,
                            const struct sl_settings *settings, struct sl_error *error)
 {
+    SL_TRY(sl_read_hex_text(capture, &bytes, error));
+
     struct sl_fragment whole = {.data = bytes.data, .size = bytes.size};
     struct sl_buffer *buffer = sl_capture_add_buffer(capture, sl_base_name(capture->path),
                                                      capture->path, settings->framing);
-    struct sl_code *code = sl_capture_add_code(capture);
-    if (!buffer || !code || (whole.size && !SL_APPEND(buffer->fragments, whole)))
+    struct opener opener = {capture, settings, sl_capture_add_code(capture), .error = error};
+    if (!buffer || !opener.code || (whole.size && !SL_APPEND(buffer->fragments, whole)))
         return sl_fail_memory(error);
 
     capture->kind = "raw";
-    SL_TRY(sl_settings_place_dumps(settings, code, error));
-    SL_TRY(sl_settings_place_elf_files(settings, code, error));
-    return add_stated_sources(capture, settings, code, error);
+    SL_TRY(sl_settings_place_dumps(settings, opener.code, error));
+    SL_TRY(sl_settings_place_elf_files(settings, opener.code, error));
+
+    opener.graph = sl_graph_new();
+    enum sl_status status = opener.graph ? infer(&opener, whole) : sl_fail_memory(error);
+    sl_graph_free(opener.graph);
+    return status;
 }

@@ -6,17 +6,70 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+/* Takes "ID:" off the front of the text. False, with the text as it was, if it is not there. */
+static bool read_id_prefix(const char **text, uint8_t *trace_id)
+{
+    char *end;
+    unsigned long id = strtoul(*text, &end, 0);
+
+    if (!isdigit((unsigned char)**text) || *end != ':' || id > 0x7f)
+        return false;
+    *trace_id = (uint8_t)id;
+    *text = end + 1;
+    return true;
+}
+
+/* Such as "etm3,0x13:ptm". */
+static enum sl_status read_protocols(struct sl_settings *settings, struct sl_error *error)
+{
+    for (const char *text = settings->options->protocol; text;) {
+        struct sl_stated_for_id stated = {.is_protocol = true};
+        bool for_id = read_id_prefix(&text, &stated.trace_id);
+        size_t length = strcspn(text, ",");
+        enum sl_protocol protocol;
+        char name[32];
+
+        snprintf(name, sizeof name, "%.*s", (int)SL_MIN(length, sizeof name - 1), text);
+        if (!sl_parse_protocol(name, &protocol))
+            return sl_fail(error, SL_ERR_ARGUMENT,
+                           "--protocol %s: use etm3, ptm, etm4, ete, stm, itm or mtb",
+                           settings->options->protocol);
+        stated.value = protocol;
+        if (for_id && !SL_APPEND(settings->for_ids, stated))
+            return sl_fail_memory(error);
+        settings->has_protocol |= !for_id;
+        settings->protocol = for_id ? settings->protocol : protocol;
+        text = text[length] ? text + length + 1 : NULL;
+    }
+    return SL_OK;
+}
+
+static enum sl_status read_layout(struct sl_settings *settings, struct sl_error *error)
+{
+    const struct sl_open_options *options = settings->options;
+    uint64_t offset = 0, size = 0;
+
+    if (options->frame_offset &&
+        (!sl_parse_number(options->frame_offset, &offset) || offset > UINT32_MAX))
+        return sl_fail(error, SL_ERR_ARGUMENT, "--frame-offset %s: give a number of bytes",
+                       options->frame_offset);
+    if (options->swap_bytes && (!sl_parse_number(options->swap_bytes, &size) ||
+                                (size != 0 && size != 2 && size != 4 && size != 8)))
+        return sl_fail(error, SL_ERR_ARGUMENT, "--swap-bytes %s: use 2, 4 or 8, or 0 for none",
+                       options->swap_bytes);
+    settings->has_frame_offset = options->frame_offset;
+    settings->has_swap_size = options->swap_bytes;
+    settings->frame_offset = (unsigned)offset;
+    settings->swap_size = (unsigned)size;
+    return SL_OK;
+}
+
 static enum sl_status read_names(struct sl_settings *settings, struct sl_error *error)
 {
     const struct sl_open_options *options = settings->options;
-    settings->has_protocol = options->protocol;
     settings->has_framing = options->framing;
     settings->has_profile = options->core;
 
-    if (options->protocol && !sl_parse_protocol(options->protocol, &settings->protocol))
-        return sl_fail(error, SL_ERR_ARGUMENT,
-                       "--protocol %s: use etm3, ptm, etm4, ete, stm, itm or mtb",
-                       options->protocol);
     if (options->framing && !sl_parse_framing(options->framing, &settings->framing))
         return sl_fail(error, SL_ERR_ARGUMENT, "--framing %s: use raw, coresight, tpiu or dstream",
                        options->framing);
@@ -45,7 +98,9 @@ static enum sl_status read_wire(struct sl_settings *settings, struct sl_error *e
 static enum sl_status read_register(struct sl_settings *settings, const char *text,
                                     struct sl_error *error)
 {
-    const char *equals = strchr(text, '=');
+    const char *equals = strchr(text, '='), *name = text;
+    struct sl_stated_for_id stated = {0};
+    bool for_id = read_id_prefix(&name, &stated.trace_id);
     enum sl_register reg;
     uint64_t value;
 
@@ -54,9 +109,13 @@ static enum sl_status read_register(struct sl_settings *settings, const char *te
         return sl_fail(error, SL_ERR_ARGUMENT,
                        "--reg %s: write NAME=VALUE with a 32-bit value, such as TRCCONFIGR=0xc1",
                        text);
-    if (!sl_parse_register(text, &reg))
+    if (!sl_parse_register(name, &reg))
         return sl_fail(error, SL_ERR_ARGUMENT,
                        "--reg %s: no register of that name affects decoding", text);
+    stated.reg = reg;
+    stated.value = (uint32_t)value;
+    if (for_id)
+        return SL_APPEND(settings->for_ids, stated) ? SL_OK : sl_fail_memory(error);
     settings->regs[reg] = (uint32_t)value;
     settings->stated_regs |= UINT32_C(1) << reg;
     return SL_OK;
@@ -119,8 +178,10 @@ enum sl_status sl_settings_read(struct sl_settings *settings, const struct sl_op
                                 struct sl_capture *capture, struct sl_error *error)
 {
     *settings = (struct sl_settings){.options = options};
+    SL_TRY(read_protocols(settings, error));
     SL_TRY(read_names(settings, error));
     SL_TRY(read_wire(settings, error));
+    SL_TRY(read_layout(settings, error));
     SL_EACH (text, options->regs)
         SL_TRY(read_register(settings, *text, error));
     SL_EACH (text, options->images)
@@ -130,11 +191,31 @@ enum sl_status sl_settings_read(struct sl_settings *settings, const struct sl_op
 
 void sl_settings_release(struct sl_settings *settings)
 {
+    free(settings->for_ids.items);
     free(settings->images.items);
 }
 
-void sl_settings_apply(const struct sl_settings *settings, struct sl_source *source)
+struct sl_settings sl_settings_for(const struct sl_settings *settings, uint8_t trace_id)
 {
+    struct sl_settings own = *settings;
+
+    SL_EACH (stated, settings->for_ids) {
+        if (stated->trace_id == trace_id && stated->is_protocol) {
+            own.has_protocol = true;
+            own.protocol = (enum sl_protocol)stated->value;
+        } else if (stated->trace_id == trace_id) {
+            own.stated_regs |= UINT32_C(1) << stated->reg;
+            own.regs[stated->reg] = stated->value;
+        }
+    }
+    return own;
+}
+
+void sl_settings_apply(const struct sl_settings *all, struct sl_source *source)
+{
+    struct sl_settings own = sl_settings_for(all, source->trace_id);
+    const struct sl_settings *settings = &own;
+
     if (settings->has_protocol && settings->protocol != source->protocol) {
         struct sl_source typical = sl_source_default(settings->protocol);
         source->protocol = settings->protocol;

@@ -12,9 +12,18 @@ struct sl_stated_image {
     bool is_matched; /* with a file that a recording names */
 };
 
+/* A protocol or a register that is stated for one trace ID. */
+struct sl_stated_for_id {
+    uint8_t trace_id;
+    bool is_protocol;
+    enum sl_register reg;
+    uint32_t value;
+};
+
 struct sl_settings {
     const struct sl_open_options *options;
-    bool has_protocol, has_framing, has_profile;
+    bool has_protocol, has_framing, has_profile, has_frame_offset, has_swap_size;
+    unsigned frame_offset, swap_size;
     bool has_wire;
     enum sl_wire wire;
     double baud; /* 0 if not stated */
@@ -23,6 +32,7 @@ struct sl_settings {
     enum sl_profile profile;
     uint32_t stated_regs; /* bit n: regs[n] was given */
     uint32_t regs[SL_REG_TRACE_ID + 1];
+    SL_ARRAY(struct sl_stated_for_id) for_ids;
     SL_ARRAY(struct sl_stated_image) images;
 };
 
@@ -31,8 +41,11 @@ enum sl_status sl_settings_read(struct sl_settings *settings, const struct sl_op
                                 struct sl_capture *capture, struct sl_error *error);
 void sl_settings_release(struct sl_settings *settings);
 
+/* A borrowed view, in which what is stated for this trace ID overrides what is stated for all. */
+struct sl_settings sl_settings_for(const struct sl_settings *settings, uint8_t trace_id);
+
 /* Puts the stated protocol, registers and profile into `source`. */
-void sl_settings_apply(const struct sl_settings *settings, struct sl_source *source);
+void sl_settings_apply(const struct sl_settings *all, struct sl_source *source);
 
 /* False if trace IDs were stated and this is not among them. */
 bool sl_settings_select(const struct sl_settings *settings, uint8_t trace_id);

@@ -160,7 +160,9 @@ static void fetch_fragment(struct sl_reader *reader)
 {
     static const enum sl_piece_start starts[] = {[SL_FRAGMENT_CONTINUES] = SL_PIECE_CONTINUES,
                                                  [SL_FRAGMENT_RESTARTS] = SL_PIECE_RESTARTS,
-                                                 [SL_FRAGMENT_AFTER_LOSS] = SL_PIECE_AFTER_LOSS};
+                                                 [SL_FRAGMENT_AFTER_LOSS] = SL_PIECE_AFTER_LOSS,
+                                                 [SL_FRAGMENT_AFTER_SLIP] =
+                                                     SL_PIECE_AFTER_BAD_FRAME};
     const struct sl_fragment *fragment = &reader->buffer->fragments.items[reader->next_fragment];
     size_t skipped = (size_t)SL_MIN(reader->skip, fragment->size);
 

@@ -234,10 +234,10 @@ static enum sl_status add_source(struct loader *loader, const struct sl_snapshot
     if (rival && strcmp(rival->name, device->name) == 0)
         return SL_OK;
     if (rival)
-        return sl_capture_warn(capture, loader->error,
+        SL_TRY(sl_capture_warn(capture, loader->error,
                                "%s: %s is left out, as nothing tells its trace from %s's in %s",
                                device->ini.path, device->name, rival->name,
-                               SL_LAST(capture->buffers).name);
+                               SL_LAST(capture->buffers).name));
 
     const char *core_name = sl_snapshot_core_name(loader->snapshot, device);
     const struct sl_snapshot_device *core =
@@ -257,6 +257,9 @@ static enum sl_status add_source(struct loader *loader, const struct sl_snapshot
         !sl_source_filter_contexts(capture, &SL_LAST(capture->sources), device->contexts.items,
                                    device->contexts.count))
         return sl_fail_memory(loader->error);
+    if (rival && !SL_APPEND(capture->left_out, SL_LAST(capture->sources)))
+        return sl_fail_memory(loader->error);
+    capture->sources.count -= rival != NULL;
     return SL_OK;
 }
 

@@ -206,7 +206,7 @@ static void list_breaks(const struct sl_buffer *buffer, size_t index, FILE *out)
                 fprintf(out, "\n[fragments.buffer%zu]\n", index);
             headed = true;
             fprintf(out, "%s=0x%" PRIx64 "\n",
-                    fragment->start == SL_FRAGMENT_AFTER_LOSS ? "loss" : "restart", offset);
+                    fragment->start == SL_FRAGMENT_RESTARTS ? "restart" : "loss", offset);
         }
         offset += fragment->size;
     }

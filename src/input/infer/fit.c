@@ -1,0 +1,259 @@
+/* A hill climb over the knobs. It is quick because a trial stops as soon as it has lost, because
+ * most of it runs on a short sample, and because flawless agreement with the code ends it. */
+#include "input/infer/fit.h"
+
+#include "input/infer/knobs.h"
+
+enum {
+    SHORT_SAMPLE = 6144,
+    NOISE = 24, /* costs that differ by less say nothing */
+    MOST_STEPS = 8,
+    DEEPEST_SPECULATION = 255,
+    CONFIRMING_RANGES = 256
+};
+
+struct climb {
+    struct sl_trial trial;
+    const struct sl_settings *stated;
+    struct sl_fit best;
+};
+
+bool sl_score_beats(const struct sl_score *challenger, const struct sl_score *holder)
+{
+    if (challenger->cost >= holder->cost || !challenger->parsed)
+        return false;
+
+    /* Some setting can make almost any one bad byte legal, but then nonsense follows it. */
+    if (holder->packet_faults == challenger->packet_faults + 1 &&
+        sl_score_faults(challenger) >= sl_score_faults(holder) &&
+        challenger->code_faults * holder->parsed >= holder->code_faults * challenger->parsed * 2)
+        return false;
+
+    /* Against code that is itself wrong, the count of contradictions swings by chance. */
+    uint64_t margin = challenger->packet_faults < holder->packet_faults
+                          ? 0
+                          : challenger->code_faults * 8 +
+                                (sl_score_faults(challenger) < sl_score_faults(holder) ? 0 : NOISE);
+    return holder->cost - challenger->cost > margin;
+}
+
+static bool decodes_otherwise(const struct sl_score *a, const struct sl_score *b)
+{
+    return a->instructions != b->instructions ||
+           a->ranges + a->atoms_lost != b->ranges + b->atoms_lost;
+}
+
+static bool is_rival(const struct sl_score *challenger, const struct sl_score *holder)
+{
+    return challenger->cost <= holder->cost + NOISE / 2 &&
+           sl_score_faults(challenger) <= sl_score_faults(holder) &&
+           decodes_otherwise(challenger, holder);
+}
+
+static bool is_confirmed(const struct sl_score *score)
+{
+    return !sl_score_faults(score) && score->ranges >= CONFIRMING_RANGES &&
+           score->ranges > score->atoms_lost;
+}
+
+/* False if the knob is not there, is already so, or is not free to move. */
+static bool turn(const struct climb *climb, const struct sl_knob *knob, uint32_t value,
+                 struct sl_source *config)
+{
+    if (!sl_bit(knob->protocols, config->protocol) || sl_knob_get(knob, config) == value)
+        return false;
+    /* Without commit packets, deep speculation would merely hide what the trace says. */
+    if (knob->field.reg == SL_REG_TRCIDR8 && !climb->best.score.packet_faults)
+        return false;
+    *config = sl_knob_turn(knob, *config, value);
+    if (climb->stated)
+        sl_settings_apply(climb->stated, config);
+    return sl_knob_get(knob, config) == value;
+}
+
+/* Tries each setting of each knob from `first` on, and keeps the best in `*winner`. */
+static void try_knobs(const struct climb *climb, const struct sl_source *base, size_t first,
+                      struct sl_fit *winner)
+{
+    const struct sl_score *held = &climb->best.score;
+
+    for (size_t k = first; k < sl_knob_count; k++) {
+        for (size_t v = 0; v < sl_knobs[k].value_count; v++) {
+            struct sl_source config = *base;
+            if (!turn(climb, &sl_knobs[k], sl_knobs[k].values[v], &config))
+                continue;
+
+            struct sl_score score =
+                sl_trial_run(&climb->trial, &config, winner->score.cost + NOISE);
+            if (sl_score_beats(&score, held) && score.cost < winner->score.cost)
+                *winner = (struct sl_fit){.config = config, .score = score};
+            else if (!first && sl_knobs[k].field.reg != SL_REG_TRCIDR8 && is_rival(&score, held))
+                winner->undecided |= UINT32_C(1) << k;
+        }
+    }
+}
+
+/* With two settings wrong, putting one right may show no gain. */
+static void try_pairs(const struct climb *climb, struct sl_fit *winner)
+{
+    for (size_t k = 0; k < sl_knob_count; k++) {
+        for (size_t v = 0; v < sl_knobs[k].value_count; v++) {
+            struct sl_source config = climb->best.config;
+            if (sl_knobs[k].shapes_packets &&
+                turn(climb, &sl_knobs[k], sl_knobs[k].values[v], &config))
+                try_knobs(climb, &config, k + 1, winner);
+        }
+    }
+}
+
+/* Some commit packets count from the limit, so only the exact depth will do; failing that, a limit
+ * that is too high holds back the last instructions. */
+static void find_speculation_depth(struct climb *climb)
+{
+    struct sl_fit *best = &climb->best;
+
+    if (climb->stated &&
+        sl_bit(sl_settings_for(climb->stated, best->config.trace_id).stated_regs, SL_REG_TRCIDR8))
+        return;
+    for (uint32_t depth = 0; depth <= DEEPEST_SPECULATION; depth++) {
+        struct sl_source config = best->config;
+        config.regs[SL_REG_TRCIDR8] = depth;
+
+        struct sl_score score = sl_trial_run(&climb->trial, &config, best->score.cost + NOISE);
+        if (score.cost == UINT64_MAX || score.speculation_faults)
+            continue;
+        if (sl_score_faults(&score) <= sl_score_faults(&best->score)) {
+            *best = (struct sl_fit){.config = config, .score = score, .undecided = best->undecided};
+            return;
+        }
+    }
+}
+
+static void climb_from(struct climb *climb, struct sl_source start, bool with_pairs)
+{
+    struct sl_fit *best = &climb->best;
+
+    *best =
+        (struct sl_fit){.config = start, .score = sl_trial_run(&climb->trial, &start, UINT64_MAX)};
+    for (int step = 0; step < MOST_STEPS && best->score.parsed && !is_confirmed(&best->score);
+         step++) {
+        struct sl_fit winner = *best;
+
+        try_knobs(climb, &best->config, 0, &winner);
+        if (with_pairs && winner.score.cost == best->score.cost && best->score.packet_faults)
+            try_pairs(climb, &winner);
+        if (winner.score.cost == best->score.cost) {
+            best->undecided = winner.undecided;
+            break;
+        }
+        *best = winner;
+        best->undecided = 0;
+    }
+    if (best->config.regs[SL_REG_TRCIDR8] != start.regs[SL_REG_TRCIDR8] ||
+        best->score.speculation_faults > 1)
+        find_speculation_depth(climb);
+}
+
+static struct sl_fit fit_short(const struct sl_trial *trial, const struct sl_source *start,
+                               const struct sl_settings *stated)
+{
+    struct climb climb = {.trial = *trial, .stated = stated};
+
+    climb.trial.size = SHORT_SAMPLE;
+    climb_from(&climb, *start, !trial->assume_sync);
+    return climb.best;
+}
+
+/* Some settings show only in packets that are rare. */
+static struct sl_fit fit_long(const struct sl_trial *trial, struct sl_fit fit,
+                              const struct sl_settings *stated)
+{
+    struct climb climb = {.trial = *trial, .stated = stated};
+    struct sl_score score = sl_trial_run(trial, &fit.config, UINT64_MAX);
+
+    if (score.packet_faults == fit.score.packet_faults &&
+        (fit.score.code_faults || !score.code_faults) && !fit.undecided) {
+        fit.score = score;
+        return fit;
+    }
+    climb_from(&climb, fit.config, false);
+    return climb.best;
+}
+
+struct sl_fit sl_fit_settings(const struct sl_trial *trial, const struct sl_source *start,
+                              const struct sl_settings *stated)
+{
+    return fit_long(trial, fit_short(trial, start, stated), stated);
+}
+
+static bool is_etm4_family(enum sl_protocol protocol)
+{
+    return protocol == SL_PROTOCOL_ETM4 || protocol == SL_PROTOCOL_ETE;
+}
+
+/* ETE shares most of its registers with ETMv4. */
+static struct sl_source start_for(enum sl_protocol protocol, const struct sl_source *start,
+                                  bool inherits)
+{
+    static const enum sl_register shared[] = {SL_REG_TRCCONFIGR, SL_REG_TRCIDR0, SL_REG_TRCIDR2,
+                                              SL_REG_TRCIDR8};
+    struct sl_source config = sl_source_default(protocol);
+
+    config.trace_id = start->trace_id;
+    if (inherits && is_etm4_family(protocol) && is_etm4_family(start->protocol))
+        for (size_t i = 0; i < SL_COUNT_OF(shared); i++)
+            config.regs[shared[i]] = start->regs[shared[i]];
+    return config;
+}
+
+/* A sync packet of ETMv4 or STM settles the family; the other three share theirs. */
+static bool rules_out(const struct sl_fit *fit, enum sl_protocol protocol)
+{
+    if (!fit->score.syncs || !sl_score_is_sound(&fit->score))
+        return false;
+    if (is_etm4_family(fit->config.protocol))
+        return !is_etm4_family(protocol) || !sl_score_faults(&fit->score);
+    return fit->config.protocol == SL_PROTOCOL_STM || is_confirmed(&fit->score);
+}
+
+static void challenge(struct sl_fit *best, struct sl_fit fit)
+{
+    if (sl_score_beats(&fit.score, &best->score)) {
+        fit.rivals = is_rival(&best->score, &fit.score) << best->config.protocol;
+        *best = fit;
+    } else if (fit.score.parsed && is_rival(&fit.score, &best->score)) {
+        best->rivals |= UINT32_C(1) << fit.config.protocol;
+    }
+}
+
+struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_source *start,
+                              const struct sl_settings *stated)
+{
+    static const enum sl_protocol protocols[] = {SL_PROTOCOL_ETM4, SL_PROTOCOL_ETE,
+                                                 SL_PROTOCOL_STM,  SL_PROTOCOL_ITM,
+                                                 SL_PROTOCOL_PTM,  SL_PROTOCOL_ETM3};
+    if (stated && sl_settings_for(stated, start->trace_id).has_protocol)
+        return sl_fit_settings(trial, start, stated);
+
+    struct sl_fit best = fit_short(trial, start, stated);
+    for (size_t i = 0; i < SL_COUNT_OF(protocols); i++) {
+        struct sl_source config = start_for(protocols[i], start, !stated);
+        if (stated)
+            sl_settings_apply(stated, &config);
+        if (protocols[i] != start->protocol && !rules_out(&best, protocols[i]))
+            challenge(&best, fit_short(trial, &config, stated));
+    }
+
+    uint32_t rivals = best.rivals;
+    best = fit_long(trial, best, stated);
+    best.rivals = rivals;
+    if (is_etm4_family(best.config.protocol) && sl_score_faults(&best.score)) {
+        /* The few packets that tell these two apart may all lie beyond the short sample. */
+        enum sl_protocol other = SL_PROTOCOL_ETM4 + SL_PROTOCOL_ETE - best.config.protocol;
+        struct sl_source config = start_for(other, &best.config, !stated);
+        if (stated)
+            sl_settings_apply(stated, &config);
+        challenge(&best, sl_fit_settings(trial, &config, stated));
+    }
+    return best;
+}

@@ -1,0 +1,134 @@
+#include "input/infer/layout.h"
+
+#include "util/error.h"
+
+enum {
+    WINDOW = 8192,
+    NEGLIGIBLE = 128 /* one bad packet and one trace ID */
+};
+
+struct search {
+    struct sl_parser_set parsers;
+    const struct sl_settings *stated;
+    struct sl_layout_fit best;
+};
+
+/* A part word at the end is left as it is. */
+static void swap_words(uint8_t *out, const uint8_t *in, size_t size, unsigned word)
+{
+    size_t whole = word ? size - size % word : 0;
+
+    for (size_t i = 0; i < size; i++)
+        out[i] = in[i < whole ? i ^ (word - 1) : i];
+}
+
+static bool is_allowed(const struct sl_settings *stated, struct sl_layout layout)
+{
+    return !stated || ((!stated->has_framing || stated->framing == layout.framing) &&
+                       (!stated->has_swap_size || stated->swap_size == layout.swap_size) &&
+                       (!stated->has_frame_offset || stated->frame_offset == layout.frame_offset));
+}
+
+static struct sl_parsing judge(struct search *search, struct sl_layout layout, uint64_t bound)
+{
+    uint8_t copy[WINDOW];
+    struct sl_fragment window = search->best.window;
+
+    swap_words(copy, window.data, window.size, layout.swap_size);
+    window.data = copy;
+
+    unsigned skipped = layout.frame_offset % SL_DSTREAM_RECORD;
+    struct sl_parsing parsing = sl_judge_parsing(
+        &search->parsers, sl_fragment_part(window, skipped, SIZE_MAX), layout.framing, bound);
+    if (layout.framing == SL_FRAMING_FRAMES && window.size < WINDOW)
+        parsing.cost += SL_MIN(skipped, window.size) + (window.size - skipped) % SL_FRAME_SIZE;
+    return parsing;
+}
+
+/* Where both parse, a wrong layout still breaks some sync packets. */
+static void challenge(struct search *search, struct sl_layout layout)
+{
+    struct sl_layout_fit *best = &search->best;
+    if (!is_allowed(search->stated, layout))
+        return;
+
+    uint64_t bound = best->parsing.bytes ? best->parsing.cost : UINT64_MAX;
+    struct sl_parsing parsing = judge(search, layout, bound);
+    bool wins = parsing.cost == bound ? parsing.syncs > best->parsing.syncs : parsing.cost < bound;
+    if (parsing.bytes && wins &&
+        (parsing.syncs || !best->parsing.syncs || !sl_layout_is_plausible(best))) {
+        best->layout = layout;
+        best->parsing = parsing;
+    }
+}
+
+static void try_framings(struct search *search, unsigned swap_size)
+{
+    static const enum sl_framing framings[] = {SL_FRAMING_FRAMES, SL_FRAMING_TPIU,
+                                               SL_FRAMING_DSTREAM, SL_FRAMING_RAW};
+    const struct sl_settings *stated = search->stated;
+    unsigned offset = stated && stated->has_frame_offset ? stated->frame_offset : 0;
+
+    for (size_t i = 0; i < SL_COUNT_OF(framings); i++)
+        challenge(search, (struct sl_layout){framings[i], offset, swap_size});
+    for (offset = 1; offset < SL_FRAME_SIZE; offset++)
+        challenge(search, (struct sl_layout){SL_FRAMING_FRAMES, offset, swap_size});
+}
+
+struct sl_layout_fit sl_find_layout(struct sl_graph *graph, struct sl_fragment bytes, size_t start,
+                                    struct sl_layout held, const struct sl_settings *stated)
+{
+    static const unsigned swap_sizes[] = {0, 4, 8, 2};
+    struct search search = {.parsers.graph = graph, .stated = stated, .best.layout = held};
+    struct sl_layout_fit *best = &search.best;
+
+    bytes = sl_fragment_part(bytes, start - start % SL_DSTREAM_RECORD, SIZE_MAX);
+    best->window = sl_fragment_part(bytes, sl_leading_zeros(bytes), WINDOW);
+    best->as_held = best->parsing = judge(&search, held, UINT64_MAX);
+    for (size_t i = 0; i < SL_COUNT_OF(swap_sizes); i++)
+        if (!i || best->parsing.cost > NEGLIGIBLE || !best->parsing.syncs)
+            try_framings(&search, swap_sizes[i]);
+    return *best;
+}
+
+bool sl_layout_is_plausible(const struct sl_layout_fit *fit)
+{
+    const struct sl_parsing *parsing = &fit->parsing;
+    uint64_t unexplained =
+        (parsing->cost - SL_MIN(parsing->cost, NEGLIGIBLE)) / SL_UNEXPLAINED_COST;
+
+    /* A buffer that never filled may hold noise after its trace. */
+    return parsing->bytes &&
+           unexplained <= (parsing->syncs ? parsing->bytes * 3 : parsing->bytes / 4);
+}
+
+static enum sl_status swap_fragment(struct sl_capture *capture, struct sl_fragment *fragment,
+                                    unsigned word, struct sl_error *error)
+{
+    uint8_t chunk[WINDOW];
+    struct sl_file copy;
+    FILE *scratch;
+
+    SL_TRY(sl_scratch_open(&scratch, error));
+    for (size_t at = 0; at < fragment->size; at += sizeof chunk) {
+        size_t size = SL_MIN(fragment->size - at, sizeof chunk);
+        swap_words(chunk, fragment->data + at, size, word);
+        fwrite(chunk, 1, size, scratch);
+    }
+    SL_TRY(sl_capture_map_scratch(capture, scratch, &copy, error));
+    fragment->data = copy.data;
+    return SL_OK;
+}
+
+enum sl_status sl_apply_layout(struct sl_capture *capture, struct sl_buffer *buffer,
+                               struct sl_layout layout, struct sl_error *error)
+{
+    buffer->framing = layout.framing;
+    SL_EACH (fragment, buffer->fragments)
+        if (layout.swap_size && fragment->size)
+            SL_TRY(swap_fragment(capture, fragment, layout.swap_size, error));
+    if (buffer->fragments.count)
+        buffer->fragments.items[0] =
+            sl_fragment_part(buffer->fragments.items[0], layout.frame_offset, SIZE_MAX);
+    return SL_OK;
+}

@@ -1,0 +1,34 @@
+/* How trace lies in a file: the framing, where frames start, and the order of bytes. */
+#ifndef SL_INPUT_INFER_LAYOUT_H
+#define SL_INPUT_INFER_LAYOUT_H
+
+#include "input/infer/parsing.h"
+#include "input/settings.h"
+
+struct sl_layout {
+    enum sl_framing framing;
+    unsigned frame_offset; /* bytes before the first frame */
+    unsigned swap_size;    /* the bytes of each word of this size are reversed; 0 if they are not */
+};
+
+struct sl_layout_fit {
+    struct sl_layout layout;
+    struct sl_parsing parsing;
+    struct sl_parsing as_held; /* the same bytes under the layout that was held before */
+    struct sl_fragment window; /* the bytes in question */
+};
+
+/* Judges the layouts by a window that begins at `start` in the bytes, or at their first trace. It
+ * keeps to `held` unless another is better. `stated` may be NULL; what it holds is not questioned.
+ * If memory runs out, graph->out_of_memory is set. */
+struct sl_layout_fit sl_find_layout(struct sl_graph *graph, struct sl_fragment bytes, size_t start,
+                                    struct sl_layout held, const struct sl_settings *stated);
+
+/* Whether the window is trace, under the best layout. */
+bool sl_layout_is_plausible(const struct sl_layout_fit *fit);
+
+/* Gives the buffer this layout. Swapped bytes are copied to a scratch file. */
+enum sl_status sl_apply_layout(struct sl_capture *capture, struct sl_buffer *buffer,
+                               struct sl_layout layout, struct sl_error *error);
+
+#endif

@@ -1,0 +1,158 @@
+#include "input/infer/parsing.h"
+
+#include "protocol/stream.h"
+
+enum {
+    WARM_UP = 12,     /* bytes in which a parser that starts inside a packet finds its feet */
+    LEAST_BYTES = 16, /* fewer than this parse by luck */
+    ID_COST = 24,
+    ID_PERIOD = 144, /* formatters repeat the current ID at least this often */
+    CYCLE_ACCURATE = 1 << 12
+};
+
+static void note_sign(struct sl_parsing *parsing, uint64_t offset)
+{
+    parsing->first_sign = SL_MIN(parsing->first_sign, offset);
+    parsing->last_sign = SL_MAX(parsing->last_sign, offset);
+}
+
+static void parse_stretch(struct sl_stream *stream, struct sl_input input, uint64_t bound,
+                          struct sl_parsing *parsing)
+{
+    size_t warm = input.at + WARM_UP;
+    struct sl_parsed packet;
+
+    while (parsing->cost <= bound && sl_stream_parse(stream, &input, &packet)) {
+        bool damaged = packet.class == SL_PACKET_RESERVED || packet.class == SL_PACKET_MALFORMED;
+
+        parsing->syncs += packet.class == SL_PACKET_SYNC;
+        if (packet.class == SL_PACKET_UNSYNCED && input.at > warm)
+            parsing->cost += packet.size * SL_UNEXPLAINED_COST;
+        if (damaged && input.at > warm) {
+            parsing->cost += SL_PACKET_FAULT_COST;
+            note_sign(parsing, packet.offset);
+        }
+    }
+    sl_stream_reset(stream);
+}
+
+static struct sl_parsing parse_sample(struct sl_graph *graph, const struct sl_sample *sample,
+                                      const struct sl_source *config, uint64_t bound)
+{
+    struct sl_parsing parsing = {.first_sign = UINT64_MAX};
+    struct sl_stream_setup setup = {.source = config, .options.assume_sync = true, .graph = graph};
+    struct sl_stream *stream;
+    enum sl_status status = sl_stream_new(&setup, &stream);
+
+    graph->out_of_memory |= status == SL_ERR_MEMORY;
+    if (status != SL_OK)
+        return (struct sl_parsing){.cost = UINT32_MAX, .first_sign = UINT64_MAX};
+    for (size_t i = 0; i < sample->breaks.count; i++)
+        parse_stretch(stream, sl_sample_stretch(sample, i, SIZE_MAX), bound, &parsing);
+    sl_stream_free(stream);
+    return parsing;
+}
+
+static struct sl_parsing parse_as_anything(struct sl_graph *graph, const struct sl_sample *sample,
+                                           uint64_t bound)
+{
+    static const struct {
+        enum sl_protocol protocol;
+        enum sl_register reg;
+        uint32_t bits;
+    } typical[] = {{SL_PROTOCOL_ETM4, SL_REG_TRCIDR0, 0},
+                   {SL_PROTOCOL_ETE, SL_REG_TRCIDR0, 3 << 15},
+                   {SL_PROTOCOL_PTM, SL_REG_ETMCR, 0},
+                   {SL_PROTOCOL_ETM3, SL_REG_ETMCR, CYCLE_ACCURATE},
+                   {SL_PROTOCOL_ITM, SL_REG_ITMTCR, 0},
+                   {SL_PROTOCOL_STM, SL_REG_STMTCSR, 0},
+                   {SL_PROTOCOL_PTM, SL_REG_ETMCR, CYCLE_ACCURATE},
+                   {SL_PROTOCOL_ETM3, SL_REG_ETMCR, 0},
+                   {SL_PROTOCOL_ETM3, SL_REG_ETMCR, 3 << 2}};
+    struct sl_parsing best = {.cost = UINT64_MAX};
+
+    for (size_t i = 0; i < SL_COUNT_OF(typical) && best.cost; i++) {
+        struct sl_source config = sl_source_default(typical[i].protocol);
+        config.regs[typical[i].reg] |= typical[i].bits;
+
+        struct sl_parsing parsing = parse_sample(graph, sample, &config, SL_MIN(bound, best.cost));
+        if (parsing.cost < best.cost)
+            best = parsing;
+    }
+    return best;
+}
+
+bool sl_parses_as_trace(struct sl_graph *graph, const struct sl_sample *sample)
+{
+    size_t size = sample->bytes.data.count;
+
+    return size >= LEAST_BYTES && parse_as_anything(graph, sample, size).cost <= size;
+}
+
+static void judge_id(const struct sl_parser_set *parsers, const struct sl_sample *sample,
+                     const struct sl_source *config, bool may_be_source, uint64_t bound,
+                     struct sl_parsing *sum)
+{
+    size_t size = sample->bytes.data.count;
+    uint64_t worst = size * SL_UNEXPLAINED_COST;
+    struct sl_parsing parsing = {.cost = worst};
+
+    bound = SL_MIN(bound - sum->cost, worst);
+    if (config)
+        parsing = parse_sample(parsers->graph, sample, config, bound);
+    else if (may_be_source && (size >= LEAST_BYTES || sample->has_sync))
+        parsing = parse_as_anything(parsers->graph, sample, bound);
+
+    sum->cost += SL_MIN(parsing.cost, worst) + (config ? 0 : ID_COST);
+    sum->bytes += SL_MAX(size - SL_MIN(size, parsing.cost / SL_UNEXPLAINED_COST), parsing.syncs);
+    sum->syncs += parsing.syncs;
+    if (config && parsing.first_sign != UINT64_MAX) {
+        note_sign(sum, parsing.first_sign);
+        note_sign(sum, parsing.last_sign);
+    } else if (!config && parsing.cost) {
+        note_sign(sum, sl_sample_offset(sample, 0));
+        note_sign(sum, sl_sample_offset(sample, size - 1));
+    }
+}
+
+size_t sl_find_fsync(struct sl_fragment bytes)
+{
+    const uint8_t *found = memmem(bytes.data, bytes.size, "\xff\xff\xff\x7f", 4);
+
+    return found ? (size_t)(found - bytes.data) : bytes.size;
+}
+
+/* Bytes that reach no source, and padding that is not zeros. */
+static uint64_t framing_cost(const struct sl_samples *samples, struct sl_fragment bytes,
+                             enum sl_framing framing)
+{
+    uint64_t strays = samples->unknown_bytes;
+    uint64_t excused = SL_MIN(strays, ID_PERIOD * (1 + samples->barriers));
+
+    if (framing != SL_FRAMING_FRAMES)
+        strays += sl_find_fsync(bytes) / 2;
+    SL_EACH (byte, samples->by_id[0].bytes.data)
+        strays += *byte != 0;
+    return (strays - excused) * SL_UNEXPLAINED_COST + samples->realignments * SL_PACKET_FAULT_COST +
+           (excused * 4 > bytes.size ? excused : 0);
+}
+
+struct sl_parsing sl_judge_parsing(const struct sl_parser_set *parsers, struct sl_fragment bytes,
+                                   enum sl_framing framing, uint64_t bound)
+{
+    struct sl_parsing sum = {.first_sign = UINT64_MAX};
+    struct sl_samples *samples = sl_samples_of(bytes, framing, bytes.size + 1);
+    bool raw = framing == SL_FRAMING_RAW;
+
+    if (!samples) {
+        parsers->graph->out_of_memory = true;
+        return sum;
+    }
+    sum.cost = raw ? 0 : framing_cost(samples, bytes, framing);
+    for (unsigned id = !raw; id < SL_TRACE_IDS && sum.cost <= bound; id++)
+        if (samples->by_id[id].bytes.data.count)
+            judge_id(parsers, &samples->by_id[id], parsers->by_id[id],
+                     raw || sl_trace_id_is_source(id), bound, &sum);
+    sl_samples_free(samples);
+    return sum;
+}

@@ -1,0 +1,151 @@
+/* Why it costs sound trace next to nothing: a slip lasts to the end of the buffer, so a few probes
+ * find it. Only when one fails is the stretch before it read closely. An alignment is given up only
+ * for another under which the sources' own parsers find the same bytes clean. */
+#include "input/infer/realign.h"
+
+#include "input/infer/parsing.h"
+
+enum {
+    WINDOW = 1024,
+    PROBES = 8,
+    STRIDE_AFTER_SLIP = 8 * WINDOW,
+    CLEAN_COST = 128,
+    LEAST_CLEAN_BYTES = 48,
+    CLEAR_WIN = 150
+};
+
+enum verdict { ALIGNED, SLIPPED, UNCLEAR };
+
+struct scan {
+    struct sl_parser_set parsers;
+    struct sl_buffer *buffer;
+    struct sl_fragment whole;
+    size_t end;     /* of the bytes that are not zero */
+    unsigned shift; /* frames start at this offset, modulo their size */
+    size_t good;    /* where a window last began that was clean with `shift` */
+};
+
+static size_t next_frame(size_t at, unsigned shift)
+{
+    return at + (shift - at) % SL_FRAME_SIZE;
+}
+
+static struct sl_parsing judge(const struct scan *scan, size_t at, size_t size, unsigned shift,
+                               uint64_t bound)
+{
+    return sl_judge_parsing(&scan->parsers,
+                            sl_fragment_part(scan->whole, next_frame(at, shift), size),
+                            SL_FRAMING_FRAMES, bound);
+}
+
+static enum verdict probe(const struct scan *scan, size_t at, unsigned *found)
+{
+    struct sl_parsing held = judge(scan, at, WINDOW, scan->shift, UINT64_MAX);
+    if (held.cost <= CLEAN_COST)
+        return held.first_sign == UINT64_MAX && held.bytes ? ALIGNED : UNCLEAR;
+
+    /* Where several are clean, a wider window may tell them apart. */
+    uint64_t best = UINT64_MAX;
+    for (unsigned shift = 0; shift < SL_FRAME_SIZE; shift++) {
+        struct sl_parsing other = judge(scan, at, WINDOW, shift, CLEAN_COST);
+        if (other.cost > CLEAN_COST || other.bytes < LEAST_CLEAN_BYTES ||
+            other.cost + CLEAR_WIN > held.cost)
+            continue;
+
+        uint64_t cost = other.cost + judge(scan, at, 4 * WINDOW, shift, UINT64_MAX).cost;
+        if (cost < best) {
+            best = cost;
+            *found = shift;
+        }
+    }
+    return best == UINT64_MAX ? UNCLEAR : SLIPPED;
+}
+
+/* The slip lies after the last thing wrong under the new alignment, and before the first thing
+ * wrong under the old. Cutting at the earlier end keeps spoilt frames from being decoded. */
+static bool split(struct scan *scan, size_t at, unsigned shift)
+{
+    struct sl_buffer *buffer = scan->buffer;
+    struct sl_fragment *last = &SL_LAST(buffer->fragments);
+    size_t size = at + WINDOW - scan->good, start = (size_t)(last->offset - scan->whole.offset);
+    uint64_t sign = judge(scan, scan->good, size, scan->shift, UINT64_MAX).first_sign;
+    uint64_t settled =
+        judge(scan, scan->good, at - scan->good + WINDOW / 2, shift, UINT64_MAX).last_sign;
+    size_t cut = (size_t)(SL_MAX(SL_MIN(sign, settled), last->offset) - scan->whole.offset);
+
+    cut = settled ? cut : SL_MAX(start, scan->good);
+    struct sl_fragment rest = sl_fragment_part(scan->whole, next_frame(cut, shift), SIZE_MAX);
+    struct sl_slip slip = {.sign = SL_MIN(sign, scan->whole.offset + at + WINDOW),
+                           .resume = rest.offset,
+                           .shift = (uint8_t)((shift - scan->shift) % SL_FRAME_SIZE),
+                           .at_start = cut < SL_FRAME_SIZE * 4};
+
+    scan->shift = shift;
+    if (slip.at_start) {
+        *last = sl_fragment_part(scan->whole, shift, SIZE_MAX);
+        slip.resume = last->offset;
+        return SL_APPEND(buffer->slips, slip);
+    }
+    last->size = (cut - start) - (cut - start) % SL_FRAME_SIZE;
+    rest.start = SL_FRAGMENT_AFTER_SLIP;
+    return SL_APPEND(buffer->slips, slip) && SL_APPEND(buffer->fragments, rest);
+}
+
+static bool scan_buffer(struct scan *scan, bool start_is_known)
+{
+    size_t last = scan->end - SL_MIN(scan->end, WINDOW);
+    size_t stride = SL_MAX(last / PROBES, WINDOW), close_until = 0;
+
+    for (size_t at = 0, step; !scan->parsers.graph->out_of_memory; at = SL_MIN(at + step, last)) {
+        unsigned shift = 0;
+        enum verdict verdict = start_is_known && !at ? UNCLEAR : probe(scan, at, &shift);
+
+        if (verdict == SLIPPED && at > close_until && at - scan->good > WINDOW) {
+            close_until = at;
+            at = scan->good;
+        } else if (verdict == SLIPPED) {
+            if (!split(scan, at, shift))
+                return false;
+            stride = SL_MIN(stride, STRIDE_AFTER_SLIP);
+            scan->good = at;
+        } else if (verdict == ALIGNED) {
+            scan->good = at;
+        }
+        if (at == last)
+            break;
+        step = at < close_until ? SL_MIN(WINDOW / 2, close_until - at) : stride;
+    }
+    return !scan->parsers.graph->out_of_memory;
+}
+
+enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *buffer,
+                          bool start_is_known)
+{
+    if (buffer->framing != SL_FRAMING_FRAMES || buffer->fragments.count != 1 || buffer->live.read)
+        return SL_OK;
+
+    struct scan scan = {.buffer = buffer, .whole = buffer->fragments.items[0]};
+    scan.end = sl_size_without_padding(scan.whole);
+    buffer->unsplit = scan.whole;
+    SL_EACH (source, capture->sources) {
+        if (&capture->buffers.items[source->buffer] != buffer)
+            continue;
+        if (source->chooser.choose)
+            return SL_OK; /* it knows fragments by number; and a recorder copies whole frames */
+        scan.parsers.by_id[source->config.trace_id % SL_TRACE_IDS] = &source->config;
+    }
+    scan.parsers.graph = sl_graph_new();
+
+    bool done = scan.parsers.graph && scan_buffer(&scan, start_is_known);
+    sl_graph_free(scan.parsers.graph);
+    return done ? SL_OK : SL_ERR_MEMORY;
+}
+
+void sl_forget_slips(struct sl_buffer *buffer)
+{
+    if (!buffer->slips.count)
+        return;
+    buffer->slips.count = 0;
+    buffer->fragments.count = 1;
+    buffer->fragments.items[0] = buffer->unsplit;
+}
