@@ -171,7 +171,8 @@ static ocsd_gen_trc_elem_t convert(struct dcd_builtin *builtin, const struct sl_
     case SL_ELEMENT_CYCLES: return convert_cycles(builtin, element->cycles);
     case SL_ELEMENT_EXCEPTION_RETURN: return OCSD_GEN_TRC_ELEM_EXCEPTION_RET;
     case SL_ELEMENT_UNKNOWN_PATH:
-        out->st_addr = element->unknown_path.start;
+        /* The field cannot say "unknown": clients then get the end of the last range. */
+        out->st_addr = element->unknown_path.start ? element->unknown_path.start : out->en_addr;
         out->en_addr = element->unknown_path.next;
         out->num_instr_range = element->unknown_path.instructions;
         return OCSD_GEN_TRC_ELEM_I_RANGE_NOPATH;

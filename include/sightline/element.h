@@ -48,7 +48,7 @@ static inline bool sl_range_ends_in_branch(const struct sl_range *range)
 
 /* Instructions ran between two addresses, by a path that the trace does not give. */
 struct sl_unknown_path {
-    uint64_t start;
+    uint64_t start; /* 0 if unknown */
     uint64_t next;
     uint32_t instructions; /* 0 if unknown */
 };

@@ -78,20 +78,29 @@ void sl_flow_take(struct sl_flow *flow, uint32_t block, bool executed, uint64_t 
     flow->block = sl_graph_next(flow->graph, block, executed);
 }
 
+static void report_missing(struct sl_flow *flow, uint32_t block, uint64_t offset)
+{
+    struct sl_gap gap = {.reason = SL_GAP_NO_CODE,
+                         .address = sl_graph_range(flow->graph, block)->end,
+                         .has_address = true,
+                         .spaces = flow->graph->views.items[flow->view].spaces};
+
+    sl_flow_gap(flow, gap, offset);
+    flow->missed_block = block;
+}
+
 static void stop_for_lack_of_code(struct sl_flow *flow, uint32_t block, uint64_t offset)
 {
-    struct sl_graph *graph = flow->graph;
-    const struct sl_range *range = sl_graph_range(graph, block);
-    struct sl_gap gap = {.reason = SL_GAP_NO_CODE,
-                         .address = range->end,
-                         .has_address = true,
-                         .spaces = graph->views.items[flow->view].spaces};
-
-    if (range->instructions)
+    if (sl_graph_range(flow->graph, block)->instructions)
         sl_flow_record(flow, block * 2 + 1, offset);
-    sl_flow_gap(flow, gap, offset);
-    sl_flow_count(flow, &graph->counts[block].misses, 1);
-    flow->missed_block = block;
+    sl_flow_count(flow, &flow->graph->counts[block].misses, 1);
+    report_missing(flow, block, offset);
+}
+
+void sl_flow_miss_until(struct sl_flow *flow, uint64_t end, uint64_t offset)
+{
+    if (flow->missed_block && sl_graph_range(flow->graph, flow->missed_block)->end < end)
+        report_missing(flow, flow->missed_block, offset);
 }
 
 bool sl_flow_stop_at(struct sl_flow *flow, uint32_t block, uint64_t offset)

@@ -186,6 +186,9 @@ bool sl_flow_run_to(struct sl_flow *flow, uint64_t end, uint64_t offset);
 /* No branch was taken before `end`: one range for each waypoint that lies wholly before it. */
 bool sl_flow_run_straight(struct sl_flow *flow, uint64_t end, uint64_t offset);
 
+/* If code is missing below `end`, reports that the instructions up to there are lost with it. */
+void sl_flow_miss_until(struct sl_flow *flow, uint64_t end, uint64_t offset);
+
 /* The instruction at `address` was a taken waypoint, and none before it was. If the current address
  * is unknown, the range is that instruction alone, in `isa`. */
 bool sl_flow_run_through(struct sl_flow *flow, uint64_t address, enum sl_isa isa, uint64_t offset);

@@ -70,7 +70,8 @@ static void add_gap(struct sl_fields *fields, const struct sl_element *element)
 
 static void add_unknown_path(struct sl_fields *fields, const struct sl_unknown_path *path)
 {
-    sl_field_hex(fields, "start", path->start);
+    if (path->start)
+        sl_field_hex(fields, "start", path->start);
     sl_field_hex(fields, "next", path->next);
     if (path->instructions)
         sl_field_number(fields, "instructions", path->instructions);

@@ -129,7 +129,7 @@ static size_t list_branches(struct sl_lister *lister, const uint32_t *edges, siz
 /* An element that comes straight after a branch often tells where the branch went. */
 static void learn_target(struct state *state, const struct sl_element *element)
 {
-    if (element->kind == SL_ELEMENT_UNKNOWN_PATH)
+    if (element->kind == SL_ELEMENT_UNKNOWN_PATH && element->unknown_path.start)
         state->target = element->unknown_path.start;
     else if (element->kind == SL_ELEMENT_GAP && element->gap.reason == SL_GAP_NO_CODE)
         state->target = element->gap.address;

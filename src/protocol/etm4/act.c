@@ -77,6 +77,7 @@ static bool run_to_exception(struct sl_etm4_decoder *decoder, struct sl_flow *fl
         sl_flow_lose_address(flow);
         return true;
     }
+    sl_flow_miss_until(flow, exception->return_address, entry->offset);
     return prepare_to_follow(decoder, flow, entry->offset) &&
            sl_flow_run_to(flow, exception->return_address, entry->offset);
 }
