@@ -1,57 +1,4 @@
-/* An ETMv4 or ETE trace unit: decides which packets a flow's steps become. */
-#include "encoder/etm4/packets.h"
-
-/* What the decoder has yet to be told about where execution stands. It is sent with the next P0
- * element, as that decides how it may be left out. */
-enum owed {
-    OWED_NOTHING,
-    OWED_TARGET, /* of an indirect branch, which the return stack or an exception can stand in for
-                  */
-    OWED_ADDRESS,
-    OWED_CONTEXT /* and the address */
-};
-
-struct unit {
-    struct enc_etm4_writer writer;
-    struct enc_trace *trace;
-    uint64_t seed;
-    struct enc_returns returns;
-
-    uint64_t address;
-    struct sl_context context;
-    struct sl_context told; /* the last context sent; with no IDs straight after a sync point */
-    enum owed owed;
-    bool owes_trace_on, owes_exception_return;
-
-    struct enc_step held[8]; /* for a Q or a Source Address */
-    unsigned held_count;
-    bool holds_for_q;
-
-    size_t last_sync;
-    uint64_t time;
-    bool in_transaction;
-};
-
-static bool is_ete(const struct unit *unit)
-{
-    return unit->trace->options.protocol == SL_PROTOCOL_ETE;
-}
-
-static bool is_m_profile(const struct unit *unit)
-{
-    return unit->trace->options.profile == SL_PROFILE_M;
-}
-
-/* Whether to use a feature now: once in `period` times, if it is on. */
-static bool now_and_then(struct unit *unit, uint32_t feature, uint32_t period)
-{
-    return enc_has(unit->trace, feature) && enc_one_in(&unit->seed, period);
-}
-
-static struct enc_etm4_address address_in(uint64_t value, enum sl_isa isa)
-{
-    return (struct enc_etm4_address){value, isa == SL_ISA_T32};
-}
+#include "encoder/etm4/unit.h"
 
 static void configure(struct enc_trace *trace)
 {
@@ -71,139 +18,6 @@ static void configure(struct enc_trace *trace)
         regs[SL_REG_TRCIDR0] &= ~UINT32_C(0x20000000); /* cycle counts commit */
         regs[SL_REG_TRCIDR8] = ENC_ETM4_MAX_SPECULATION;
     }
-}
-
-static void send_context(struct unit *unit, struct enc_etm4_address address)
-{
-    struct sl_context sent = unit->context;
-    bool has_ids = enc_has(unit->trace, ENC_CONTEXT_IDS);
-
-    sent.has_context_id =
-        has_ids && !(unit->told.has_context_id && unit->told.context_id == sent.context_id);
-    sent.has_vmid = has_ids && !(unit->told.has_vmid && unit->told.vmid == sent.vmid);
-    if (unit->told.has_exception_level && enc_one_in(&unit->seed, 4)) {
-        enc_etm4_target(&unit->writer, address);
-        enc_etm4_context(&unit->writer, &sent);
-    } else {
-        enc_etm4_target_with_context(&unit->writer, address, &sent);
-    }
-    unit->told = sent;
-    unit->told.has_context_id = unit->told.has_vmid = has_ids;
-    unit->told.has_exception_level = unit->told.has_security = true;
-    enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_CONTEXT, .context = unit->told});
-}
-
-static void send_owed_markers(struct unit *unit)
-{
-    if (unit->owes_exception_return) {
-        enc_etm4_header(&unit->writer, 0x07);
-        if (is_m_profile(unit))
-            enc_etm4_count_p0(&unit->writer);
-        enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_EXCEPTION_RETURN});
-    }
-    if (unit->owes_trace_on) {
-        enc_etm4_header(&unit->writer, 0x04);
-        enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_TRACE_ON});
-        unit->returns.depth = 0;
-    }
-    unit->owes_exception_return = unit->owes_trace_on = false;
-}
-
-/* `may_pop`: the element that follows makes a decoder consult its return stack. */
-static void send_owed(struct unit *unit, bool may_pop)
-{
-    if (unit->owed == OWED_NOTHING)
-        return;
-
-    struct enc_etm4_address address = address_in(unit->address, unit->context.isa);
-    send_owed_markers(unit);
-    if (unit->owed == OWED_CONTEXT)
-        send_context(unit, address);
-    else if (unit->owed == OWED_ADDRESS || !may_pop ||
-             !enc_returns_match(&unit->returns, unit->address, unit->context.isa))
-        enc_etm4_target(&unit->writer, address);
-    unit->owed = OWED_NOTHING;
-}
-
-static void expect_cycles(struct unit *unit, uint32_t count)
-{
-    enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_CYCLES,
-                                                .cycles = {.count = count, .known = true}});
-}
-
-static void send_timestamp(struct unit *unit)
-{
-    uint32_t cycles = enc_below(&unit->seed, 4096);
-    bool counts = enc_has(unit->trace, ENC_CYCLES);
-
-    unit->time += 1 + (enc_random(&unit->seed) >> (44 + enc_below(&unit->seed, 20)));
-    enc_etm4_timestamp(&unit->writer, unit->time, counts ? &cycles : NULL);
-    if (counts)
-        expect_cycles(unit, cycles);
-    enc_expect(unit->trace,
-               (struct sl_element){.kind = SL_ELEMENT_TIMESTAMP, .timestamp = unit->time});
-}
-
-static void send_cycles(struct unit *unit)
-{
-    uint32_t count =
-        ENC_ETM4_CYCLE_THRESHOLD + enc_below(&unit->seed, 1 << enc_below(&unit->seed, 10));
-
-    enc_etm4_cycles(&unit->writer, count, enc_below(&unit->seed, unit->writer.depth + 1));
-    expect_cycles(unit, count);
-}
-
-static void send_event(struct unit *unit)
-{
-    uint32_t events = 1 + enc_below(&unit->seed, 15);
-
-    enc_etm4_header(&unit->writer, 0x70 | events);
-    enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_EVENT, .events = events});
-}
-
-static void send_sync(struct unit *unit)
-{
-    send_owed(unit, enc_has(unit->trace, ENC_CORNERS));
-    unit->last_sync = unit->trace->bytes.count;
-    enc_etm4_sync(&unit->writer, unit->in_transaction);
-    unit->returns.depth = 0;
-    unit->told = (struct sl_context){0};
-    unit->owed = OWED_CONTEXT;
-}
-
-static void send_transaction(struct unit *unit, enum sl_transaction event)
-{
-    if (event == SL_TRANSACTION_FAIL) {
-        send_owed(unit, false);
-        enc_etm4_transaction_fail(&unit->writer);
-        unit->returns.depth = 0;
-        unit->owed = OWED_CONTEXT;
-    } else {
-        enc_etm4_header(&unit->writer, event == SL_TRANSACTION_START ? 0x0a : 0x0b);
-    }
-    unit->in_transaction = event == SL_TRANSACTION_START;
-    if (unit->in_transaction)
-        enc_etm4_count_p0(&unit->writer);
-    enc_expect(unit->trace,
-               (struct sl_element){.kind = SL_ELEMENT_TRANSACTION, .transaction = event});
-}
-
-/* Whatever may come between two P0 elements. */
-static void send_extras(struct unit *unit)
-{
-    if (enc_sync_is_due(unit->trace, unit->last_sync))
-        send_sync(unit);
-    if (now_and_then(unit, ENC_TIMESTAMPS, 200))
-        send_timestamp(unit);
-    if (now_and_then(unit, ENC_CYCLES, 4))
-        send_cycles(unit);
-    if (now_and_then(unit, ENC_EVENTS, 100))
-        send_event(unit);
-    if (now_and_then(unit, ENC_SPECULATION, 12))
-        enc_etm4_commit(&unit->writer, enc_below(&unit->seed, unit->writer.depth + 1));
-    if (unit->in_transaction && enc_one_in(&unit->seed, 8))
-        send_transaction(unit,
-                         enc_one_in(&unit->seed, 3) ? SL_TRANSACTION_FAIL : SL_TRANSACTION_COMMIT);
 }
 
 /* P0 elements that the processor runs ahead into and then abandons. */
@@ -250,7 +64,7 @@ static void pass_waypoint(struct unit *unit, const struct enc_step *step)
         enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_EXCEPTION_RETURN});
     if (range->waypoint == SL_WAYPOINT_TSTART && enc_has(unit->trace, ENC_TRANSACTIONS) &&
         !unit->in_transaction)
-        send_transaction(unit, SL_TRANSACTION_START);
+        enc_etm4_send_transaction(unit, SL_TRANSACTION_START);
 }
 
 static void send_atom(struct unit *unit, const struct enc_step *step)
@@ -259,8 +73,8 @@ static void send_atom(struct unit *unit, const struct enc_step *step)
     bool mispredict = range->conditional && range->role != SL_ROLE_CALL &&
                       now_and_then(unit, ENC_SPECULATION, 10);
 
-    send_extras(unit);
-    send_owed(unit, true);
+    enc_etm4_send_extras(unit);
+    enc_etm4_send_owed(unit, true);
     enc_etm4_atom(&unit->writer, range->executed != mispredict);
     if (mispredict)
         send_wrong_path(unit, enc_below(&unit->seed, 8), true);
@@ -275,8 +89,8 @@ static struct sl_range begin_held(struct unit *unit)
 {
     struct sl_range joined = unit->held[unit->held_count - 1].range;
 
-    send_extras(unit);
-    send_owed(unit, enc_has(unit->trace, ENC_CORNERS));
+    enc_etm4_send_extras(unit);
+    enc_etm4_send_owed(unit, enc_has(unit->trace, ENC_CORNERS));
     joined.start = unit->held[0].range.start;
     for (unsigned i = 0; i + 1 < unit->held_count; i++)
         joined.instructions += unit->held[i].range.instructions;
@@ -359,12 +173,12 @@ static void send_exception(struct unit *unit, const struct enc_step *step)
                                      .has_return_address = true,
                                      .number = (uint16_t)exception_type(unit, step->exception)};
 
-    send_extras(unit);
+    enc_etm4_send_extras(unit);
     exception.at_branch_target =
         unit->owed == OWED_TARGET && !step->range.instructions &&
         (!enc_has(unit->trace, ENC_RETURN_STACK) || enc_has(unit->trace, ENC_CORNERS));
     if (!exception.at_branch_target)
-        send_owed(unit, true);
+        enc_etm4_send_owed(unit, true);
     enc_etm4_exception(&unit->writer, exception.number, exception.at_branch_target,
                        address_in(step->range.end, step->range.isa));
     enc_expect_range(unit->trace, &step->range);
@@ -397,7 +211,7 @@ static void encode(struct enc_trace *trace, struct enc_flow *flow)
     configure(trace);
     unit.writer.max_depth = trace->source.regs[SL_REG_TRCIDR8];
     unit.time = enc_random(&unit.seed) >> (2 + enc_below(&unit.seed, 40));
-    send_sync(&unit);
+    enc_etm4_send_sync(&unit);
     while (enc_next_step(trace, flow, &step))
         take_step(&unit, &step);
     if (unit.held_count)
