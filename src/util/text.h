@@ -22,6 +22,24 @@ SL_INLINE char *sl_put(char *out, const char *string)
     return sl_put_bytes(out, string, strlen(string));
 }
 
+/* Text from a table, which is copied in a few moves whatever its length. */
+struct sl_phrase {
+    char text[47];
+    uint8_t size;
+};
+
+#define SL_PHRASE(literal)                                                                         \
+    {                                                                                              \
+        literal, sizeof(literal) - 1                                                               \
+    }
+
+/* Scribbles on up to the size of the struct. */
+SL_INLINE char *sl_put_phrase(char *out, const struct sl_phrase *phrase)
+{
+    memcpy(out, phrase, sizeof *phrase);
+    return out + phrase->size;
+}
+
 /* Eight hex digits at once: spread the nibbles to bytes, then add '0', and more above nine. */
 SL_INLINE uint64_t sl_hex_digits(uint32_t value, char letter_a)
 {

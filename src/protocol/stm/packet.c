@@ -1,4 +1,5 @@
-/* Positions count nibbles, the low one of each byte first. */
+/* Positions count nibbles, the low one of each byte first. Whether a packet starts on a high
+ * nibble, and whether its opcode is escaped, are as good as random, so neither is a branch. */
 #include "protocol/stm/packet.h"
 
 enum { ASYNC_ONES = 21, MOST_ONES = 64, MOST_SKIPPED = 32, LONGEST = 36, BAD_TIME_SIZE = 15 };
@@ -48,28 +49,26 @@ SL_INLINE unsigned take_nibble(struct reader *reader)
     return nibble_at(reader->bytes, reader->at++);
 }
 
-static uint64_t take_field(struct reader *reader, unsigned nibbles, bool low_first)
+SL_INLINE uint64_t take_field(struct reader *reader, unsigned nibbles, bool low_first)
 {
     const uint64_t lows = UINT64_C(0x0f0f0f0f0f0f0f0f);
     const uint8_t *from = reader->bytes + reader->at / 2;
-    uint64_t field = sl_load64(from);
+    unsigned shift = reader->at % 2 * 4, half_spare = 32 - 2 * nibbles; /* 64 is no valid shift */
+    uint64_t field = sl_load64(from) >> shift | (uint64_t)from[8] << 1 << (63 - shift);
 
-    if (reader->at % 2)
-        field = field >> 4 | (uint64_t)from[8] << 60;
     reader->at += nibbles;
-    if (low_first || !nibbles)
+    if (SL_UNLIKELY(low_first))
         return field & sl_low_mask(4 * nibbles);
-    return __builtin_bswap64((field & lows) << 4 | (field >> 4 & lows)) >> (64 - 4 * nibbles);
+    return __builtin_bswap64((field & lows) << 4 | (field >> 4 & lows)) >> half_spare >> half_spare;
 }
 
-static struct opcode take_opcode(struct reader *reader)
+SL_INLINE struct opcode take_opcode(struct reader *reader)
 {
-    static const uint8_t escapes[] = {0xf, 0x0, 0xf};
-    unsigned row = 0, nibble = take_nibble(reader);
+    unsigned next = sl_load32(reader->bytes + reader->at / 2) >> reader->at % 2 * 4;
+    unsigned row = ((next & 0xf) == 0xf) + ((next & 0xff) == 0x0f) + ((next & 0xfff) == 0xf0f);
 
-    for (; row < SL_COUNT_OF(escapes) && nibble == escapes[row]; row++)
-        nibble = take_nibble(reader);
-    return opcodes[row][nibble];
+    reader->at += row + 1;
+    return opcodes[row][next >> 4 * row & 0xf];
 }
 
 /* The run of 0xf that ends at `end`, given the one that ended at `start`. */
@@ -82,14 +81,14 @@ SL_INLINE uint8_t ones_before(const uint8_t *bytes, size_t start, size_t end, un
     return (uint8_t)SL_MIN(end - at + (at == start ? earlier : 0), ASYNC_ONES);
 }
 
-static void fail(struct sl_stm_packet *packet, enum sl_stm_fault fault)
+SL_INLINE void fail(struct sl_stm_packet *packet, enum sl_stm_fault fault)
 {
     packet->kind = SL_STM_PACKET_BAD_SEQUENCE;
     packet->fault = fault;
 }
 
 /* An endless run of 0xf is given out in pieces, as NOT_SYNC. */
-static void take_async(struct reader *reader, size_t start, struct sl_stm_packet *packet)
+SL_INLINE void take_async(struct reader *reader, size_t start, struct sl_stm_packet *packet)
 {
     while (reader->at < reader->end && reader->at < MOST_ONES &&
            nibble_at(reader->bytes, reader->at) == 0xf)
@@ -106,7 +105,7 @@ static void take_async(struct reader *reader, size_t start, struct sl_stm_packet
 }
 
 /* Takes an ASYNC if one starts here, and otherwise some of the nibbles before the next. */
-static void search(struct reader *reader, struct sl_stm_packet *packet)
+SL_INLINE void search(struct reader *reader, struct sl_stm_packet *packet)
 {
     size_t start = reader->at, run = start; /* where the latest run of 0xf began */
 
@@ -131,7 +130,7 @@ static void search(struct reader *reader, struct sl_stm_packet *packet)
     reader->at = run > MOST_SKIPPED || reader->at == MOST_ONES ? MOST_SKIPPED : reader->end + 1;
 }
 
-static void take_version(struct reader *reader, struct sl_stm_packet *packet)
+SL_INLINE void take_version(struct reader *reader, struct sl_stm_packet *packet)
 {
     static const uint8_t codes[8] = {SL_STM_TIME_V1, SL_STM_TIME_V1, SL_STM_TIME_DELTA,
                                      SL_STM_TIME_BINARY, SL_STM_TIME_GRAY};
@@ -148,7 +147,7 @@ static void take_version(struct reader *reader, struct sl_stm_packet *packet)
     state->master_known = true;
 }
 
-static void take_timestamp(struct reader *reader, struct sl_stm_packet *packet)
+SL_INLINE void take_timestamp(struct reader *reader, struct sl_stm_packet *packet)
 {
     struct sl_stm_state *state = &packet->state;
     unsigned size = state->time_code == SL_STM_TIME_V1 ? 2 : take_nibble(reader);
@@ -169,7 +168,7 @@ static void take_timestamp(struct reader *reader, struct sl_stm_packet *packet)
         state->timestamp = sl_replace_low(time, sent, bits);
 }
 
-static void select_channel(struct sl_stm_packet *packet)
+SL_INLINE void select_channel(struct sl_stm_packet *packet)
 {
     struct sl_stm_state *state = &packet->state;
 
@@ -194,7 +193,12 @@ static void select_channel(struct sl_stm_packet *packet)
     }
 }
 
-static void take_packet(struct reader *reader, struct sl_stm_packet *packet)
+SL_INLINE bool is_message(enum sl_stm_packet_kind kind)
+{
+    return kind >= SL_STM_PACKET_FLAG && kind <= SL_STM_PACKET_D64;
+}
+
+SL_INLINE void take_packet(struct reader *reader, struct sl_stm_packet *packet)
 {
     size_t start = reader->at;
     struct opcode opcode = take_opcode(reader);
@@ -205,13 +209,14 @@ static void take_packet(struct reader *reader, struct sl_stm_packet *packet)
     packet->marked = opcode.flags & MARKED;
     packet->nibbles = opcode.nibbles;
     packet->value = take_field(reader, opcode.nibbles, packet->state.low_first);
-    select_channel(packet);
     if (opcode.flags & TIMED)
         take_timestamp(reader, packet);
     else if (opcode.kind == SL_STM_PACKET_ASYNC)
         take_async(reader, start, packet);
     else if (opcode.kind == SL_STM_PACKET_VERSION)
         take_version(reader, packet);
+    else if (!is_message(opcode.kind))
+        select_channel(packet);
 }
 
 static enum sl_packet_class class_of(enum sl_stm_packet_kind kind)
@@ -229,64 +234,84 @@ static enum sl_packet_class class_of(enum sl_stm_packet_kind kind)
 bool sl_stm_parse(void *state, const uint8_t *bytes, size_t size, bool last, struct sl_parsed *out)
 {
     struct sl_stm_state *stm = state;
-    struct sl_stm_packet *packet = (struct sl_stm_packet *)out->fields;
+    struct sl_stm_packet packet = {.state = *stm, .starts_high = stm->at_high_nibble};
     struct reader reader = {bytes, stm->at_high_nibble, 2 * SL_MIN(size, SL_MAX_PACKET)};
 
-    *packet = (struct sl_stm_packet){.state = *stm, .starts_high = stm->at_high_nibble};
     if (stm->synced)
-        take_packet(&reader, packet);
+        take_packet(&reader, &packet);
     else
-        search(&reader, packet);
+        search(&reader, &packet);
     if (reader.at > reader.end) {
         if (!last)
             return false;
         reader.at = reader.end;
-        *packet = (struct sl_stm_packet){.state = *stm,
-                                         .kind = stm->synced ? SL_STM_PACKET_INCOMPLETE
-                                                             : SL_STM_PACKET_NOT_SYNC,
-                                         .intended = packet->intended,
-                                         .marked = packet->marked,
-                                         .starts_high = packet->starts_high};
+        packet.state = *stm;
+        packet.kind = stm->synced ? SL_STM_PACKET_INCOMPLETE : SL_STM_PACKET_NOT_SYNC;
+        packet.has_timestamp = false;
+        packet.value = packet.timestamp_bits = packet.fault = 0;
     }
 
     out->size = (uint32_t)(reader.at / 2);
-    out->class = class_of(packet->kind);
-    packet->state.synced = out->class == SL_PACKET_NORMAL || out->class == SL_PACKET_SYNC;
-    packet->state.master_known &= packet->state.synced;
-    packet->state.ones = ones_before(bytes, stm->at_high_nibble, reader.at, stm->ones);
-    packet->state.at_high_nibble = reader.at % 2;
-    packet->shared_byte = reader.at % 2 ? bytes[out->size] : 0;
-    *stm = packet->state;
+    out->class = class_of(packet.kind);
+    packet.state.synced = out->class == SL_PACKET_NORMAL || out->class == SL_PACKET_SYNC;
+    packet.state.master_known &= packet.state.synced;
+    packet.state.ones = ones_before(bytes, packet.starts_high, reader.at, stm->ones);
+    packet.state.at_high_nibble = reader.at % 2;
+    packet.last_byte = bytes[(reader.at - 1) / 2];
+    *stm = packet.state;
+    *(struct sl_stm_packet *)out->fields = packet;
     return true;
+}
+
+/* A shape is the bits of a packet's opcode and payload, and two flags in the two bits left over. */
+enum {
+    SHAPE_TIMED = 1,
+    SHAPE_MESSAGE = 2,
+    SHAPE_BITS = 0xfc,
+    WINDOW_BITS = 56,
+    PLAIN_TIME_SIZE = 12
+};
+
+void sl_stm_list_shapes(struct sl_stm_counter *counter)
+{
+    for (unsigned first_two = 0; first_two < SL_COUNT_OF(counter->shapes); first_two++) {
+        unsigned escaped = (first_two & 0xf) == 0xf;
+        struct opcode opcode = opcodes[escaped][first_two >> 4 * escaped & 0xf];
+        bool is_silent = opcode.kind == SL_STM_PACKET_NULL || opcode.kind == SL_STM_PACKET_M16 ||
+                         (opcode.kind >= SL_STM_PACKET_M8 && opcode.kind <= SL_STM_PACKET_C16);
+
+        if (is_silent || is_message(opcode.kind))
+            counter->shapes[first_two] = (uint8_t)(4 * (1 + escaped + opcode.nibbles) |
+                                                   (opcode.flags & TIMED ? SHAPE_TIMED : 0) |
+                                                   (is_silent ? 0 : SHAPE_MESSAGE));
+    }
 }
 
 /* If nobody wants the elements, their number needs only the packets' sizes. */
 void sl_stm_run(void *state, struct sl_flow *flow, struct sl_input *input)
 {
-    struct sl_stm_state *stm = state;
+    struct sl_stm_counter *counter = state;
+    struct sl_stm_state *stm = &counter->state;
     const uint8_t *bytes = input->data;
-    size_t start = 2 * input->at + stm->at_high_nibble, at = start;
-    uint64_t count = 0;
+    size_t start = 2 * input->at + stm->at_high_nibble;
+    uint64_t bit = 4 * (uint64_t)start, end = 8 * (uint64_t)input->size, count = 0;
 
     if (!stm->synced || stm->time_code == SL_STM_TIME_UNKNOWN || stm->time_code == SL_STM_TIME_V1 ||
         flow->options.kinds & SL_KIND_BIT(SL_ELEMENT_STM))
         return;
-    while (at + LONGEST <= 2 * input->size) {
-        unsigned first_two = sl_load16(bytes + at / 2) >> at % 2 * 4;
-        unsigned escaped = (first_two & 0xf) == 0xf;
-        struct opcode opcode = opcodes[escaped][first_two >> 4 * escaped & 0xf];
-        size_t payload_end = at + 1 + escaped + opcode.nibbles;
-        unsigned timed = opcode.flags & TIMED;
-        unsigned time_size = nibble_at(bytes, payload_end) & -timed;
+    while (bit + 4 * LONGEST <= end) {
+        uint64_t window = sl_load64(bytes + bit / 8) >> bit % 8;
+        unsigned shape = counter->shapes[(uint8_t)window], bits = shape & SHAPE_BITS;
+        unsigned timed = -(shape & SHAPE_TIMED);
+        unsigned time_size = (unsigned)(window >> bits % 64) & 0xf & timed;
 
-        if (SL_UNLIKELY(opcode.kind < SL_STM_PACKET_NULL || opcode.kind == SL_STM_PACKET_GERR ||
-                        opcode.kind == SL_STM_PACKET_MERR || time_size == BAD_TIME_SIZE))
+        if (SL_UNLIKELY(!shape || time_size > PLAIN_TIME_SIZE || (bits & timed) > WINDOW_BITS))
             break;
-        at = payload_end + timed + time_nibbles[time_size];
-        count += opcode.kind >= SL_STM_PACKET_FLAG && opcode.kind <= SL_STM_PACKET_D64;
+        bit += bits + (4 & timed) + 4 * time_size;
+        count += (shape & SHAPE_MESSAGE) != 0;
     }
     flow->totals.elements[SL_ELEMENT_STM] += count;
-    stm->ones = ones_before(bytes, start, at, stm->ones);
-    stm->at_high_nibble = at % 2;
-    input->at = at / 2;
+    stm->ones = ones_before(bytes, start, (size_t)(bit / 4), stm->ones);
+    stm->at_high_nibble = bit % 8 != 0;
+    input->at = (size_t)(bit / 8);
 }

@@ -79,7 +79,7 @@ struct SL_FIELDS sl_stm_packet {
     uint8_t fault;    /* for BAD_SEQUENCE: enum sl_stm_fault */
     uint8_t nibbles;  /* of payload */
     uint8_t timestamp_bits;
-    uint8_t shared_byte; /* whose low nibble ends it, if state.at_high_nibble */
+    uint8_t last_byte; /* its last; shared with the next packet if state.at_high_nibble */
     bool has_timestamp, marked;
     bool starts_high;
     bool ends_search; /* an ASYNC that was looked for */
@@ -92,7 +92,15 @@ static inline const struct sl_stm_packet *sl_stm_packet_of(const struct sl_parse
     return (const struct sl_stm_packet *)parsed->fields;
 }
 
-/* As sl_protocol_ops has them; `state` is a struct sl_stm_state. */
+/* The state, and what sl_stm_run makes of a packet's first two nibbles. */
+struct sl_stm_counter {
+    struct sl_stm_state state;
+    uint8_t shapes[256];
+};
+
+void sl_stm_list_shapes(struct sl_stm_counter *counter);
+
+/* As sl_protocol_ops has them. The parser needs only the struct sl_stm_state. */
 bool sl_stm_parse(void *state, const uint8_t *bytes, size_t size, bool last, struct sl_parsed *out);
 void sl_stm_run(void *state, struct sl_flow *flow, struct sl_input *input);
 char *sl_stm_text(char *out, const struct sl_parsed *parsed);
@@ -101,7 +109,7 @@ char *sl_stm_text(char *out, const struct sl_parsed *parsed);
 static inline size_t sl_stm_touched_bytes(const struct sl_parsed *parsed, uint8_t *out)
 {
     memcpy(out, parsed->bytes, parsed->size);
-    out[parsed->size] = sl_stm_packet_of(parsed)->shared_byte;
+    out[parsed->size] = sl_stm_packet_of(parsed)->last_byte;
     return parsed->size + sl_stm_packet_of(parsed)->state.at_high_nibble;
 }
 

@@ -4,7 +4,8 @@
 
 static enum sl_status init(void *state, const struct sl_source *source, struct sl_flow *flow)
 {
-    (void)state, (void)source, (void)flow;
+    (void)source, (void)flow;
+    sl_stm_list_shapes(state);
     return SL_OK;
 }
 
@@ -79,7 +80,7 @@ static void apply(void *state, struct sl_flow *flow, const struct sl_parsed *par
 }
 
 const struct sl_protocol_ops sl_stm_ops = {
-    .state_size = sizeof(struct sl_stm_state),
+    .state_size = sizeof(struct sl_stm_counter),
     .init = init,
     .reset = reset,
     .parse = sl_stm_parse,
