@@ -61,6 +61,12 @@ SL_INLINE bool sl_bit(uint32_t value, unsigned bit)
     return (value >> bit) & 1;
 }
 
+/* Eight bytes that are each 0 or 1, as eight bits. */
+SL_INLINE uint32_t sl_lane_bits(uint64_t bytes)
+{
+    return (uint32_t)(bytes * UINT64_C(0x0102040810204080) >> 56);
+}
+
 /* Compressed addresses and timestamps replace only the low bits of the previous value. */
 SL_INLINE uint64_t sl_replace_low(uint64_t previous, uint64_t value, unsigned count)
 {

@@ -25,27 +25,16 @@ SL_INLINE struct sl_plain_target sl_aarch32_last_target(const struct sl_aarch32_
     return (struct sl_plain_target){decoder->parser.history.address, decoder->parser.history.isa};
 }
 
+SL_INLINE void sl_aarch32_set_last_target(struct sl_aarch32_decoder *decoder,
+                                          struct sl_plain_target target)
+{
+    decoder->parser.history.address = target.address;
+    decoder->parser.history.isa = (uint8_t)target.isa;
+}
+
 SL_INLINE uint64_t sl_aarch32_offset(struct sl_input *input, const uint8_t *packet)
 {
     return sl_input_offset(input, (size_t)(packet - input->data));
-}
-
-SL_INLINE void sl_aarch32_arrive(struct sl_run *run, struct sl_plain_target target,
-                                 struct sl_input *input, const uint8_t *packet, unsigned variant)
-{
-    if (SL_LIKELY(sl_run_address(run, target.address, target.isa, variant)))
-        return;
-    sl_run_end(run, variant);
-    sl_flow_address(run->flow, target.address, target.isa, sl_aarch32_offset(input, packet));
-    *run = sl_run_begin(run->flow);
-}
-
-SL_INLINE void sl_aarch32_end_run(struct sl_aarch32_decoder *decoder, const struct sl_run *run,
-                                  struct sl_plain_target target, unsigned variant)
-{
-    sl_run_end(run, variant);
-    decoder->parser.history.address = target.address;
-    decoder->parser.history.isa = (uint8_t)target.isa;
 }
 
 #endif

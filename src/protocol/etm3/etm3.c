@@ -22,6 +22,17 @@ static void hold(struct sl_etm3 *etm3, const struct sl_aarch32_packet *packet, u
     slot->offset = offset;
 }
 
+uint16_t sl_etm3_hold_rest(struct sl_etm3 *etm3, uint8_t header, unsigned taken, uint64_t offset)
+{
+    struct sl_aarch32_packet packet = {.header = header};
+
+    sl_etm3_read_p_header(&etm3->decoder.parser.config, &packet);
+    packet.atoms >>= taken;
+    packet.cycles = packet.has_cycles && packet.format == 1 ? packet.cycles - taken : 0;
+    hold(etm3, &packet, offset);
+    return (uint16_t)packet.cycles;
+}
+
 static bool is_stall(const struct sl_aarch32_packet *packet)
 {
     return packet->atoms == SL_NO_ATOMS;
@@ -70,7 +81,7 @@ static void cancel(struct sl_etm3 *etm3, struct sl_flow *flow, bool will_resume)
         struct sl_aarch32_packet *packet = &etm3->held[i].packet;
         if (packet->kind == SL_AARCH32_BRANCH || packet->kind == SL_AARCH32_EXCEPTION_RETURN)
             packet->kind = SL_AARCH32_IGNORE;
-        else if (packet->kind == SL_AARCH32_ISYNC || packet->kind == SL_AARCH32_ISYNC_CYCLES)
+        else if (packet->kind == SL_AARCH32_ISYNC)
             packet->has_address = false;
     }
 }
@@ -82,6 +93,8 @@ static void apply_isync(struct sl_etm3 *etm3, struct sl_flow *flow,
 
     if (etm3->decoder.phase == SL_AARCH32_FOLLOWS && packet->reason == SL_ISYNC_PERIODIC) {
         struct sl_aarch32_packet periodic = *packet;
+        if (packet->has_cycles) /* only a break in the trace is counted so */
+            release(etm3, flow);
         if (packet->in_progress) /* that instruction has had its atom */
             periodic.address = next;
         enqueue(etm3, flow, &periodic, offset);
@@ -175,7 +188,7 @@ static enum sl_status init(void *state, const struct sl_source *source, struct s
 
     etm3->decoder.parser.config = sl_aarch32_config_of(source);
     flow->dialect = SL_DIALECT_EVERY_INSTRUCTION;
-    sl_etm3_summarise_headers(etm3);
+    sl_etm3_fill_tables(&etm3->tables, &etm3->decoder.parser.config);
     return SL_OK;
 }
 

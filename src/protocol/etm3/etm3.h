@@ -5,16 +5,17 @@
 #include "protocol/aarch32/decoder.h"
 #include "protocol/etm3/data.h"
 #include "protocol/etm3/parser.h"
+#include "protocol/etm3/scan.h"
 
 enum { SL_ETM3_MAX_HELD = 512 };
 
 struct sl_etm3 {
     struct sl_aarch32_decoder decoder;
-    uint64_t summaries[256]; /* for the hot loop: by header, and 0 for all but P-headers */
-    bool loss_reported;      /* since the address was last known */
-    bool after_branch;       /* no atom has come since the last address */
-    bool after_return;       /* nor an address since the last exception return */
-    bool half_done;          /* the first of a 32-bit Thumb instruction's two atoms has come */
+    struct sl_etm3_tables tables;
+    bool loss_reported; /* since the address was last known */
+    bool after_branch;  /* no atom has come since the last address */
+    bool after_return;  /* nor an address since the last exception return */
+    bool half_done;     /* the first of a 32-bit Thumb instruction's two atoms has come */
     struct sl_etm3_data data;
 
     /* An exception can cancel the latest instruction long after its atom, so that P-header waits
@@ -33,7 +34,10 @@ void sl_etm3_cancel_data(struct sl_etm3 *etm3, struct sl_flow *flow, bool keeps_
 /* Another atom comes next: acts on all that is held. */
 void sl_etm3_confirm(struct sl_etm3 *etm3, struct sl_flow *flow);
 
-void sl_etm3_summarise_headers(struct sl_etm3 *etm3);
+/* Nothing is held, and the first `taken` atoms of a P-header have been followed: holds the rest,
+ * and returns its cycles. */
+uint16_t sl_etm3_hold_rest(struct sl_etm3 *etm3, uint8_t header, unsigned taken, uint64_t offset);
+
 void sl_etm3_run(void *state, struct sl_flow *flow, struct sl_input *input);
 
 #endif

@@ -29,10 +29,9 @@ struct sl_etm3_p_header sl_etm3_p_header_of(const struct sl_aarch32_config *conf
     return run_of(sl_bits(header, 4, 2), bit_6, true);
 }
 
-static void read_p_header(struct sl_aarch32_reader *reader)
+void sl_etm3_read_p_header(const struct sl_aarch32_config *config, struct sl_aarch32_packet *packet)
 {
-    struct sl_aarch32_packet *packet = reader->packet;
-    struct sl_etm3_p_header header = sl_etm3_p_header_of(reader->config, packet->header);
+    struct sl_etm3_p_header header = sl_etm3_p_header_of(config, packet->header);
 
     if (header.format == SL_ETM3_NOT_P_HEADER) {
         packet->kind = SL_AARCH32_RESERVED;
@@ -41,7 +40,7 @@ static void read_p_header(struct sl_aarch32_reader *reader)
     packet->kind = SL_AARCH32_ATOMS;
     packet->atoms = header.executed | UINT32_C(1) << header.atom_count;
     packet->cycles = header.cycles;
-    packet->has_cycles = reader->config->cycle_accurate;
+    packet->has_cycles = config->cycle_accurate;
     packet->format = header.format;
 }
 
@@ -206,7 +205,7 @@ void sl_etm3_read_packet(struct sl_aarch32_reader *reader)
         return;
     }
     if (packet->header & 0x80) {
-        read_p_header(reader);
+        sl_etm3_read_p_header(reader->config, packet);
         return;
     }
     switch (packet->header) {
@@ -215,7 +214,7 @@ void sl_etm3_read_packet(struct sl_aarch32_reader *reader)
         read_cycles(reader);
         break;
     case 0x08: read_isync(reader, SL_AARCH32_ISYNC); break;
-    case 0x70: read_isync(reader, SL_AARCH32_ISYNC_CYCLES); break;
+    case SL_ETM3_ISYNC_CYCLES_HEADER: read_isync(reader, SL_AARCH32_ISYNC_CYCLES); break;
     case 0x7e: packet->kind = SL_AARCH32_EXCEPTION_ENTRY; break;
     default: read_other(reader); break;
     }

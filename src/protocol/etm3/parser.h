@@ -4,7 +4,7 @@
 
 #include "protocol/aarch32/parser.h"
 
-enum { SL_ETM3_NOT_P_HEADER = 0xff };
+enum { SL_ETM3_NOT_P_HEADER = 0xff, SL_ETM3_ISYNC_CYCLES_HEADER = 0x70 };
 
 struct sl_etm3_p_header {
     uint16_t executed; /* a bit for each atom, oldest lowest */
@@ -14,6 +14,10 @@ struct sl_etm3_p_header {
 };
 
 struct sl_etm3_p_header sl_etm3_p_header_of(const struct sl_aarch32_config *config, uint8_t header);
+
+/* Fills in a packet that has only its header. */
+void sl_etm3_read_p_header(const struct sl_aarch32_config *config,
+                           struct sl_aarch32_packet *packet);
 
 void sl_etm3_read_packet(struct sl_aarch32_reader *reader);
 

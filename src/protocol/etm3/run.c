@@ -1,180 +1,215 @@
-/* The hot loop. It holds nothing back: it takes a P-header only once it has seen that another atom
- * follows, which rules out a cancel, and leaves the last one to the careful path.
+/* The second half of the hot loop: follows what protocol/etm3/scan.h found, 24 atoms to a lookup.
+ * Since the atoms are cut up from each branch on, and not by P-header, the same path through the
+ * code gives the same lookups whatever its timing.
  *
- * Cycle-accurate P-headers hold about one atom each, so it joins them into groups that cost one
- * lookup in the memo. */
+ * The last P-header of a scan could still be cancelled, so it is left to the careful path, as is
+ * anything that contradicts the code. */
 #include "protocol/aarch32/run.h"
 #include "protocol/etm3/etm3.h"
 
-enum { GROUP_ATOMS = 16, GROUP_BYTES = 1024 };
-
-/* A P-header's summary, in which the upper three fields can be summed as one word. */
-enum { COUNT_SHIFT = 16, CYCLES_SHIFT = 32, STALLS_SHIFT = 48 };
-
-SL_INLINE unsigned count_of(uint64_t summary)
-{
-    return (uint8_t)(summary >> COUNT_SHIFT);
-}
-
-SL_INLINE unsigned cycles_of(uint64_t summary)
-{
-    return (uint16_t)(summary >> CYCLES_SHIFT);
-}
-
-SL_INLINE uint64_t totals_of(uint64_t summary)
-{
-    return summary & ~sl_low_mask(COUNT_SHIFT);
-}
-
-void sl_etm3_summarise_headers(struct sl_etm3 *etm3)
-{
-    for (unsigned byte = 0x80; byte < 0x100; byte += 2) {
-        struct sl_etm3_p_header header =
-            sl_etm3_p_header_of(&etm3->decoder.parser.config, (uint8_t)byte);
-        uint64_t is_stall = header.cycles && !header.atom_count;
-
-        etm3->summaries[byte] = header.executed | (uint64_t)header.atom_count << COUNT_SHIFT |
-                                (uint64_t)header.cycles << CYCLES_SHIFT | is_stall << STALLS_SHIFT;
-    }
-}
-
-/* Adjacent P-headers. */
-struct group {
-    const uint8_t *start, *end;
-    uint64_t totals;
-    uint32_t executed;
+/* How far into a scan the flow has come. */
+struct progress {
+    unsigned size, atoms, branches;
 };
 
-SL_INLINE struct group gather(const uint64_t *summaries, const uint8_t *at, const uint8_t *limit)
+struct walk {
+    struct sl_etm3_scan scan;
+    const uint8_t *bytes;
+    bool keeps_edges;
+    uint32_t edges[1 + SL_ETM3_SCAN_ATOMS + SL_ETM3_SCAN_SLACK]; /* from the one before the scan */
+};
+
+/* The part of the scan that no cancel can reach. */
+static struct progress certain_part(const struct walk *walk)
 {
-    struct group group = {.start = at};
+    const struct sl_etm3_scan *scan = &walk->scan;
+    struct progress part = {scan->size, scan->before[scan->size].atoms, scan->branch_count};
 
-    for (; at < limit; at++) {
-        uint64_t summary = summaries[*at];
-        uint64_t totals = group.totals + totals_of(summary);
+    if (scan->stopped && walk->bytes[part.size] == SL_ETM3_ISYNC_CYCLES_HEADER)
+        return part;
+    while (scan->before[part.size].atoms == part.atoms)
+        part.size--;
+    part.atoms = scan->before[part.size].atoms;
+    while (part.branches && scan->branches[part.branches - 1].index > part.size)
+        part.branches--;
+    return part;
+}
 
-        if (!summary || count_of(totals) > GROUP_ATOMS)
-            break;
-        group.executed |= (uint32_t)(uint16_t)summary << count_of(group.totals);
-        group.totals = totals;
+/* The step that does all of the atoms, or NULL if they need the careful path. */
+SL_INLINE struct sl_step *whole_step(struct sl_run *run, uint32_t atoms, unsigned variant)
+{
+    struct sl_step *step = &run->steps[sl_step_home(run->block, atoms, run->mask)];
+
+    if (SL_UNLIKELY(step->key != sl_step_key(run->block, atoms))) {
+        sl_run_end(run, variant);
+        step = sl_flow_step(run->flow, atoms);
+        *run = sl_run_begin(run->flow);
     }
-    group.end = at;
-    return group;
+    return step && step->rest == SL_NO_ATOMS ? step : NULL;
 }
 
-SL_INLINE struct group single(const uint64_t *summaries, const uint8_t *at)
+/* Advances `*done` to `goal`, unless it returns false. */
+SL_INLINE bool take_atoms(struct sl_run *run, struct walk *walk, unsigned *done, unsigned goal,
+                          unsigned variant)
 {
-    uint64_t summary = summaries[*at];
-    return (struct group){at, at + (summary != 0), totals_of(summary), (uint16_t)summary};
-}
+    do {
+        unsigned count = SL_MIN(goal - *done, SL_MAX_ATOMS);
+        struct sl_step *step =
+            whole_step(run, sl_etm3_scanned_atoms(&walk->scan, *done, count), variant);
 
-/* Leaves out the last P-header that has atoms, and the stalls after it. */
-static struct group without_last_atoms(const uint64_t *summaries, struct group group)
-{
-    for (unsigned count = count_of(group.totals); count && count_of(group.totals) == count;)
-        group.totals -= totals_of(summaries[*--group.end]);
-    group.executed &= (uint32_t)sl_low_mask(count_of(group.totals));
-    return group;
-}
-
-/* Whether what comes next, stalls aside, puts the latest instruction beyond cancelling. */
-SL_INLINE bool atom_follows(const uint64_t *summaries, const uint8_t *at, const uint8_t *end)
-{
-    while (at < end && summaries[*at] >> STALLS_SHIFT)
-        at++;
-    return at < end && summaries[*at];
-}
-
-/* Gives each instruction its own cycles, as sl_flow_cycles would. */
-static void share_cycles(struct sl_flow *flow, const uint64_t *summaries, struct group group,
-                         uint32_t last_edge, const uint32_t *edges)
-{
-    struct sl_block_counts *counts = flow->graph->counts;
-    uint64_t weight = (uint64_t)(int64_t)flow->weight;
-
-    for (const uint8_t *at = group.start; at < group.end; at++) {
-        unsigned count = count_of(summaries[*at]), cycles = cycles_of(summaries[*at]);
-
-        if (count == cycles) {
-            for (unsigned i = 0; i < count; i++)
-                counts[edges[i] / 2].cycles += weight;
-        } else {
-            counts[(count ? edges[0] : last_edge) / 2].cycles += weight * cycles;
-        }
-        edges += count;
-        last_edge = count ? edges[-1] : last_edge;
-    }
-}
-
-SL_INLINE bool take_group(struct sl_run *run, const uint64_t *summaries, struct group group,
-                          struct sl_input *input, bool counted, unsigned variant)
-{
-    struct sl_flow *flow = run->flow;
-    unsigned count = count_of(group.totals);
-    struct sl_step *step = NULL;
-
-    if (count && !(step = sl_run_whole_step(run, group.executed | UINT32_C(1) << count, variant)))
-        return false;
-    if (counted) {
-        flow->totals.cycles += cycles_of(group.totals);
-        flow->totals.elements[SL_ELEMENT_CYCLES] += count + (group.totals >> STALLS_SHIFT);
-        if (!(variant & SL_RUN_ORDERED) && !flow->options.totals_only)
-            share_cycles(flow, summaries, group, sl_run_last_edge(run),
-                         flow->graph->memo.pool.items + (step ? step->edges : 0));
-    }
-    if (step)
-        sl_run_step(run, step, sl_run_stamps(variant) ? sl_aarch32_offset(input, group.start) : 0,
-                    variant);
+        if (SL_UNLIKELY(!step || sl_run_is_full(run, variant)))
+            return false;
+        sl_run_step(run, step, 0, variant);
+        if (!(variant & SL_RUN_ORDERED) && walk->keeps_edges)
+            memcpy(walk->edges + 1 + *done, run->flow->graph->memo.pool.items + step->edges,
+                   count * sizeof *walk->edges);
+        *done += count;
+    } while (*done < goal);
     return true;
 }
 
-SL_INLINE void follow(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_input *input,
-                      bool counted, unsigned variant)
+SL_INLINE bool take_branch(struct sl_run *run, struct sl_plain_target target, unsigned variant)
 {
-    const uint8_t *at = input->data + input->at, *end = input->data + input->size;
-    const uint64_t *summaries = etm3->summaries;
-    bool alternative = etm3->decoder.parser.config.alternative_branches;
-    struct sl_plain_target target = sl_aarch32_last_target(&etm3->decoder);
-    struct sl_run run = sl_run_begin(flow);
+    if (SL_LIKELY(sl_run_address(run, target.address, target.isa, variant)))
+        return true;
+    sl_run_end(run, variant);
 
-    while (SL_LIKELY(at < end && !sl_run_is_full(&run, variant))) {
-        struct group group =
-            counted && !sl_run_stamps(variant)
-                ? gather(summaries, at, end - at > GROUP_BYTES ? at + GROUP_BYTES : end)
-                : single(summaries, at);
-        struct sl_plain_target found = target;
-        const uint8_t *next = group.end;
-
-        if ((*next & 1) && count_of(group.totals))
-            next += sl_read_plain_branch(next, alternative, &found);
-        if (SL_UNLIKELY(!count_of(group.totals) || !atom_follows(summaries, next, end))) {
-            group = without_last_atoms(summaries, group);
-            next = group.end;
-        }
-        if (SL_UNLIKELY(next == at || !take_group(&run, summaries, group, input, counted, variant)))
-            break;
-        at = next;
-        if (next != group.end) {
-            target = found;
-            sl_aarch32_arrive(&run, target, input, group.end, variant);
-        } else if (SL_UNLIKELY(run.block < SL_BLOCK_FIRST_REAL)) {
-            break;
-        }
-    }
-    sl_aarch32_end_run(&etm3->decoder, &run, target, variant);
-    input->at = (size_t)(at - input->data);
+    const struct sl_range *position = sl_flow_position(run->flow);
+    bool fits = run->block == SL_BLOCK_AWAITED || position->start == target.address;
+    if (fits)
+        sl_flow_address(run->flow, target.address, target.isa, 0);
+    *run = sl_run_begin(run->flow);
+    return fits;
 }
 
-/* As SL_RUN_DISPATCH, less the variants with a return stack. */
-SL_INLINE void dispatch(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_input *input,
-                        bool counted)
+/* Returns how far it came, but leaves the size to be worked out. */
+SL_INLINE struct progress follow(struct sl_flow *flow, struct walk *walk, struct progress goal,
+                                 unsigned variant)
 {
-    switch (sl_run_variant(flow)) {
-    case 0: follow(etm3, flow, input, counted, 0); break;
-    case SL_RUN_EXTRAS: follow(etm3, flow, input, counted, SL_RUN_EXTRAS); break;
-    case SL_RUN_ORDERED: follow(etm3, flow, input, counted, SL_RUN_ORDERED); break;
-    default: follow(etm3, flow, input, counted, SL_RUN_ORDERED | SL_RUN_EXTRAS); break;
+    const struct sl_etm3_branch *branch = walk->scan.branches, *last = branch + goal.branches;
+    struct sl_run run = sl_run_begin(flow);
+    unsigned atoms = 0;
+
+    while (branch < last && take_atoms(&run, walk, &atoms, branch->atoms_before, variant) &&
+           take_branch(&run, branch->target, variant))
+        branch++;
+    if (branch == last && atoms < goal.atoms)
+        take_atoms(&run, walk, &atoms, goal.atoms, variant);
+    sl_run_end(&run, variant);
+    return (struct progress){.atoms = atoms, .branches = (unsigned)(branch - walk->scan.branches)};
+}
+
+static struct progress dispatch(struct sl_flow *flow, struct walk *walk, struct progress goal)
+{
+    if (flow->options.ordered)
+        return follow(flow, walk, goal, SL_RUN_ORDERED);
+    return flow->options.pairs ? follow(flow, walk, goal, SL_RUN_EXTRAS)
+                               : follow(flow, walk, goal, 0);
+}
+
+/* The bytes that the flow has taken, having stopped short. If it stopped inside a P-header, the
+ * rest of that is held, and the scan's sums are put right. */
+static unsigned size_taken(struct sl_etm3 *etm3, struct walk *walk, struct sl_input *input,
+                           struct progress done)
+{
+    union sl_etm3_sums *before = walk->scan.before;
+    unsigned limit = done.branches < walk->scan.branch_count
+                         ? walk->scan.branches[done.branches].index
+                         : walk->scan.size;
+    unsigned size = 0;
+
+    while (size < limit && before[size + 1].atoms <= done.atoms)
+        size++;
+
+    unsigned taken = done.atoms - before[size].atoms;
+    if (!taken)
+        return size;
+    before[size + 1].atoms = (uint16_t)done.atoms;
+    before[size + 1].cycles -= sl_etm3_hold_rest(etm3, walk->bytes[size], taken,
+                                                 sl_aarch32_offset(input, walk->bytes + size));
+    return size + 1;
+}
+
+/* Gives each instruction its own cycles, as sl_flow_cycles would. */
+static void share_cycles(struct sl_flow *flow, const struct walk *walk, unsigned size)
+{
+    const union sl_etm3_sums *before = walk->scan.before;
+    struct sl_block_counts *counts = flow->graph->counts;
+    uint64_t weight = (uint64_t)(int64_t)flow->weight;
+
+    for (unsigned i = 0; i < size; i++) {
+        union sl_etm3_sums own = {.word = before[i + 1].word - before[i].word};
+        const uint32_t *previous = walk->edges + before[i].atoms;
+        unsigned spread = own.atoms == own.cycles ? own.atoms : 1;
+
+        counts[previous[own.atoms != 0] / 2].cycles +=
+            weight * (own.cycles + 1 - SL_MAX(spread, 1));
+        for (unsigned atom = 2; atom <= spread; atom++)
+            counts[previous[atom] / 2].cycles += weight;
     }
+}
+
+static void stamp_ranges(struct sl_flow *flow, const struct walk *walk, struct sl_input *input,
+                         struct progress done)
+{
+    const union sl_etm3_sums *before = walk->scan.before;
+    uint32_t *stamps = flow->trail.stamps.items + flow->trail.edges.count - done.atoms;
+
+    for (unsigned i = 0; i < done.size; i++) {
+        uint32_t stamp = (uint32_t)sl_aarch32_offset(input, walk->bytes + i);
+        for (unsigned atom = before[i].atoms; atom < before[i + 1].atoms; atom++)
+            stamps[atom] = stamp;
+    }
+}
+
+static void account_for(struct sl_etm3 *etm3, struct sl_flow *flow, const struct walk *walk,
+                        struct sl_input *input, struct progress done)
+{
+    union sl_etm3_sums sums = walk->scan.before[done.size];
+
+    if (etm3->decoder.parser.config.cycle_accurate) {
+        flow->totals.cycles += sums.cycles;
+        flow->totals.elements[SL_ELEMENT_CYCLES] += sums.atoms + sums.stalls;
+    }
+    if (walk->keeps_edges)
+        share_cycles(flow, walk, done.size);
+    if (sl_run_stamps(sl_run_variant(flow)))
+        stamp_ranges(flow, walk, input, done);
+    if (done.branches)
+        sl_aarch32_set_last_target(&etm3->decoder, walk->scan.branches[done.branches - 1].target);
+    input->at += done.size;
+}
+
+/* Returns whether another scan is worth trying. */
+static bool scan_and_follow(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_input *input)
+{
+    const struct sl_aarch32_config *config = &etm3->decoder.parser.config;
+    struct walk walk;
+
+    walk.bytes = input->data + input->at;
+    walk.keeps_edges =
+        config->cycle_accurate && !flow->options.ordered && !flow->options.totals_only;
+    walk.edges[0] = flow->last_edge;
+    sl_etm3_scan(&walk.scan, &etm3->tables, walk.bytes, input->size - input->at,
+                 config->alternative_branches, sl_aarch32_last_target(&etm3->decoder));
+
+    struct progress goal = certain_part(&walk);
+    struct progress done = dispatch(flow, &walk, goal);
+    bool finished = done.atoms == goal.atoms && done.branches == goal.branches;
+    done.size = finished ? goal.size : size_taken(etm3, &walk, input, done);
+    account_for(etm3, flow, &walk, input, done);
+    return finished && done.size && !walk.scan.stopped;
+}
+
+static bool has_atoms_next(const struct sl_etm3 *etm3, const struct sl_input *input)
+{
+    return etm3->tables.sums[input->data[input->at]].atoms;
+}
+
+static bool may_have_code(const struct sl_flow *flow)
+{
+    return sl_flow_knows_address(flow) && !flow->has_reader &&
+           flow->graph->blocks[flow->block].end <= SL_END_WAYPOINT;
 }
 
 void sl_etm3_run(void *state, struct sl_flow *flow, struct sl_input *input)
@@ -182,15 +217,10 @@ void sl_etm3_run(void *state, struct sl_flow *flow, struct sl_input *input)
     struct sl_etm3 *etm3 = state;
     const struct sl_aarch32_config *config = &etm3->decoder.parser.config;
 
-    if (!sl_aarch32_can_run(&etm3->decoder, flow, input) ||
-        !count_of(etm3->summaries[input->data[input->at]]) || config->atom_per_halfword ||
-        sl_etm3_traces_data(config))
+    if (!sl_aarch32_can_run(&etm3->decoder, flow, input) || !has_atoms_next(etm3, input) ||
+        config->atom_per_halfword || sl_etm3_traces_data(config))
         return;
     sl_etm3_confirm(etm3, flow);
-    if (!sl_flow_knows_address(flow) || flow->has_reader || sl_flow_wants_drain(flow))
-        return;
-    if (config->cycle_accurate)
-        dispatch(etm3, flow, input, true);
-    else
-        dispatch(etm3, flow, input, false);
+    while (may_have_code(flow) && !sl_flow_wants_drain(flow) && scan_and_follow(etm3, flow, input))
+        continue;
 }

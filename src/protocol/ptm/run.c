@@ -18,6 +18,16 @@ SL_INLINE bool follow_atoms(struct sl_run *run, uint32_t atoms, struct sl_input 
     return !sl_flow_wants_drain(run->flow);
 }
 
+SL_INLINE void arrive(struct sl_run *run, struct sl_plain_target target, struct sl_input *input,
+                      const uint8_t *packet, unsigned variant)
+{
+    if (SL_LIKELY(sl_run_address(run, target.address, target.isa, variant)))
+        return;
+    sl_run_end(run, variant);
+    sl_flow_address(run->flow, target.address, target.isa, sl_aarch32_offset(input, packet));
+    *run = sl_run_begin(run->flow);
+}
+
 /* Takes the count at `at` if it is whole and valid, and returns its end; otherwise NULL. */
 SL_INLINE const uint8_t *take_count(struct sl_run *run, const uint8_t *at, const uint8_t *end)
 {
@@ -50,7 +60,7 @@ SL_INLINE void follow(struct sl_aarch32_decoder *ptm, struct sl_flow *flow, stru
                 break;
             target = found;
             go_on = follow_atoms(&run, SL_ATOM_TO_ADDRESS, input, at, variant);
-            sl_aarch32_arrive(&run, target, input, at, variant);
+            arrive(&run, target, input, at, variant);
         } else if (counted) {
             if (SL_UNLIKELY(*at < 0x80 || !(next = take_count(&run, at, end))))
                 break;
@@ -63,7 +73,8 @@ SL_INLINE void follow(struct sl_aarch32_decoder *ptm, struct sl_flow *flow, stru
         }
         at = next;
     }
-    sl_aarch32_end_run(ptm, &run, target, variant);
+    sl_run_end(&run, variant);
+    sl_aarch32_set_last_target(ptm, target);
     input->at = (size_t)(at - input->data);
 }
 
