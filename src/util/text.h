@@ -23,18 +23,18 @@ SL_INLINE char *sl_put(char *out, const char *string)
 }
 
 /* Text from a table, which is copied in a few moves whatever its length. */
-struct sl_phrase {
+struct sl_snippet {
     char text[47];
     uint8_t size;
 };
 
-#define SL_PHRASE(literal)                                                                         \
+#define SL_SNIPPET(literal)                                                                        \
     {                                                                                              \
         literal, sizeof(literal) - 1                                                               \
     }
 
 /* Scribbles on up to the size of the struct. */
-SL_INLINE char *sl_put_phrase(char *out, const struct sl_phrase *phrase)
+SL_INLINE char *sl_put_snippet(char *out, const struct sl_snippet *phrase)
 {
     memcpy(out, phrase, sizeof *phrase);
     return out + phrase->size;

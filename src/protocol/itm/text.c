@@ -3,9 +3,9 @@
 #include "protocol/itm/packet.h"
 
 static const struct {
-    struct sl_phrase name, description;
+    struct sl_snippet name, description;
 } kinds[] = {
-#define X(id, name, description) {SL_PHRASE(name), SL_PHRASE(description)},
+#define X(id, name, description) {SL_SNIPPET(name), SL_SNIPPET(description)},
     SL_ITM_PACKETS(X)
 #undef X
 };
@@ -103,7 +103,7 @@ static char *put_fields(char *out, const struct sl_itm_packet *packet)
     case SL_ITM_PACKET_EXTENSION: return put_extension(out, packet);
     case SL_ITM_PACKET_INCOMPLETE:
     case SL_ITM_PACKET_BAD_SEQUENCE:
-        return sl_put(sl_put_phrase(sl_put(out, "[Init type: "), &kinds[packet->intended].name),
+        return sl_put(sl_put_snippet(sl_put(out, "[Init type: "), &kinds[packet->intended].name),
                       "] ");
     default: return out;
     }
@@ -113,8 +113,8 @@ char *sl_itm_text(char *out, const struct sl_parsed *parsed)
 {
     const struct sl_itm_packet *packet = sl_itm_packet_of(parsed);
 
-    out = put_fields(sl_put(sl_put_phrase(out, &kinds[packet->kind].name), ": "), packet);
-    return sl_put(sl_put_phrase(sl_put(out, "; '"), &kinds[packet->kind].description), "'");
+    out = put_fields(sl_put(sl_put_snippet(out, &kinds[packet->kind].name), ": "), packet);
+    return sl_put(sl_put_snippet(sl_put(out, "; '"), &kinds[packet->kind].description), "'");
 }
 
 size_t sl_itm_listed_bytes(const struct sl_parsed *parsed, uint8_t *out)

@@ -2,25 +2,25 @@
 #include "protocol/stm/packet.h"
 
 static const struct {
-    struct sl_phrase name, description;
+    struct sl_snippet name, description;
 } kinds[] = {
-#define X(id, nibbles, name, description) {SL_PHRASE(name), SL_PHRASE(description)},
+#define X(id, nibbles, name, description) {SL_SNIPPET(name), SL_SNIPPET(description)},
     SL_STM_PACKETS(X)
 #undef X
 };
 
 /* By timestamp, then marker. */
-static const struct sl_phrase name_ends[2][2] = {{SL_PHRASE(":"), SL_PHRASE("M:")},
-                                                 {SL_PHRASE("TS:"), SL_PHRASE("MTS:")}};
-static const struct sl_phrase description_ends[2][2] = {
-    {SL_PHRASE(""), SL_PHRASE(" + marker")},
-    {SL_PHRASE(" + timestamp"), SL_PHRASE(" + marker + timestamp")}};
+static const struct sl_snippet name_ends[2][2] = {{SL_SNIPPET(":"), SL_SNIPPET("M:")},
+                                                  {SL_SNIPPET("TS:"), SL_SNIPPET("MTS:")}};
+static const struct sl_snippet description_ends[2][2] = {
+    {SL_SNIPPET(""), SL_SNIPPET(" + marker")},
+    {SL_SNIPPET(" + timestamp"), SL_SNIPPET(" + marker + timestamp")}};
 
 static char *put_intended(char *out, const struct sl_stm_packet *packet)
 {
     if (packet->intended == SL_STM_PACKET_RESERVED)
         return out;
-    out = sl_put_phrase(sl_put(out, "["), &kinds[packet->intended].name);
+    out = sl_put_snippet(sl_put(out, "["), &kinds[packet->intended].name);
     return sl_put(out, packet->marked ? "M]" : "]");
 }
 
@@ -66,9 +66,9 @@ char *sl_stm_text(char *out, const struct sl_parsed *parsed)
     bool marked = packet->marked & (packet->kind >= SL_STM_PACKET_D4);
     bool timed = packet->has_timestamp && packet->kind != SL_STM_PACKET_NULL;
 
-    out = sl_put_phrase(sl_put_phrase(out, &kinds[packet->kind].name), &name_ends[timed][marked]);
-    out = sl_put_phrase(out, &kinds[packet->kind].description);
-    out = sl_put_phrase(out, &description_ends[timed][marked]);
+    out = sl_put_snippet(sl_put_snippet(out, &kinds[packet->kind].name), &name_ends[timed][marked]);
+    out = sl_put_snippet(out, &kinds[packet->kind].description);
+    out = sl_put_snippet(out, &description_ends[timed][marked]);
     out = put_fields(out, packet);
     return packet->has_timestamp ? put_timestamp(out, packet) : out;
 }
