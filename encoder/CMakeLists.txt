@@ -8,3 +8,6 @@ sightline_sources(tool_sources tool)
 add_executable(sightline-encode ${tool_sources})
 target_link_libraries(sightline-encode PRIVATE sightline_encoder)
 set_target_properties(sightline-encode PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Never built here: this tells clang-tidy how to read the program that the demo traces.
+add_library(demo_program OBJECT EXCLUDE_FROM_ALL ../demo/primes.c)

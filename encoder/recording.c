@@ -122,9 +122,11 @@ enum sl_status enc_recording_write(const struct enc_recording *recording, const 
     SL_TRY(sl_snapshot_write(recording->capture, path, error));
 
     char *truth_path = sl_format("%s/truth.json", path);
+    if (!truth_path)
+        enc_out_of_memory();
+
     struct sl_outfile file;
-    enum sl_status status =
-        truth_path ? sl_outfile_open(&file, truth_path, error) : sl_fail_memory(error);
+    enum sl_status status = sl_outfile_open(&file, truth_path, error);
     if (!status) {
         print_truth(recording, file.stream);
         status = sl_outfile_close(&file, SL_OK, error);

@@ -15,12 +15,18 @@ static enum sl_isa isa_of(const struct sl_etm4_decoder *decoder, const struct sl
     return sl_etm4_isa(entry->value, decoder->context.is_64bit);
 }
 
-/* Before anything that implies instructions. Without a context, code cannot be read. */
-static bool prepare_to_follow(const struct sl_etm4_decoder *decoder, struct sl_flow *flow,
-                              uint64_t offset)
+/* Without a context, code cannot be read. */
+static void lose_unusable_address(const struct sl_etm4_decoder *decoder, struct sl_flow *flow)
 {
     if (!decoder->knows_context || decoder->config.traces_loads_or_stores)
         sl_flow_lose_address(flow);
+}
+
+/* Before anything but atoms that implies instructions; atoms take returns themselves. */
+static bool prepare_to_follow(const struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                              uint64_t offset)
+{
+    lose_unusable_address(decoder, flow);
     return sl_flow_take_return(flow, offset);
 }
 
@@ -190,8 +196,8 @@ bool sl_etm4_act(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
 {
     switch (entry->kind) {
     case SL_ENTRY_ATOMS:
-        return prepare_to_follow(decoder, flow, entry->offset) &&
-               sl_flow_atoms(flow, entry->number, entry->offset);
+        lose_unusable_address(decoder, flow);
+        return sl_flow_atoms(flow, entry->number, entry->offset);
     case SL_ENTRY_ADDRESS: return act_address(decoder, flow, entry);
     case SL_ENTRY_EXCEPTION: return act_exception(decoder, flow, entry);
     case SL_ENTRY_Q: return act_q(decoder, flow, entry);
