@@ -116,7 +116,7 @@ bool sl_parse_core(const char *name, enum sl_profile *profile)
     if (sl_starts_with(rest, "cortex"))
         return parse_profile_letter(rest[6], profile);
     if (*rest == 'v')
-        return parse_profile_letter(rest[strspn(rest, "v0123456789.")], profile);
+        return parse_profile_letter(rest[strspn(rest, "ve0123456789.")], profile);
     return *rest && (!rest[1] || isdigit((unsigned char)rest[1])) &&
            parse_profile_letter(*rest, profile);
 }
