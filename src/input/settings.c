@@ -138,30 +138,12 @@ static enum sl_status map_stated_image(struct sl_stated_image *stated, struct sl
     return SL_OK;
 }
 
-/* Such as 08000000, which was surely meant as hex. */
-static bool looks_octal(const char *number)
-{
-    return number[0] == '0' && isdigit((unsigned char)number[1]) && number[strspn(number, "0")];
-}
-
-/* The "@" before the address, or NULL. */
-static const char *address_mark(const char *text)
-{
-    return sl_is_regular_file(text) ? NULL : strrchr(sl_base_name(text), '@');
-}
-
-char *sl_image_option_path(const char *text)
-{
-    const char *at = address_mark(text);
-    return at ? strndup(text, (size_t)(at - text)) : strdup(text);
-}
-
 static enum sl_status read_image(struct sl_settings *settings, const char *text,
                                  struct sl_capture *capture, struct sl_error *error)
 {
     const char *at = address_mark(text);
     struct sl_stated_image stated = {.has_address = at};
-    if (at && (!sl_parse_number(at + 1, &stated.address) || looks_octal(at + 1)))
+    if (at && !sl_parse_number(at + 1, &stated.address))
         return sl_fail(error, SL_ERR_ARGUMENT,
                        "--image %s: write the address in hex with 0x, as in FILE@0x8000", text);
 

@@ -46,7 +46,8 @@ bool sl_parse_number(const char *text, uint64_t *value)
     char *end;
     errno = 0;
     *value = strtoull(text, &end, 0);
-    return isdigit((unsigned char)*text) && !*end && !errno;
+    bool is_ambiguous = text[0] == '0' && isdigit((unsigned char)text[1]) && *value > 7;
+    return isdigit((unsigned char)*text) && !*end && !errno && !is_ambiguous;
 }
 
 uint64_t sl_hash_string(const char *text)

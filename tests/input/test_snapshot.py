@@ -39,6 +39,7 @@ class Syntax(SnapshotTest):
         "backslashes": lambda text: text.replace("file=", "file=.\\"),
         "ETMv4": lambda text: text.replace("ETM4", "ETMv4.2"),
         "register details": lambda text: re.sub(r"(TRC\w+)", r"\1 (id:0x4,size:32)", text),
+        "remarks": lambda text: re.sub(r"(TRC.*)", r"\1 // as read", text),
         "long lines": lambda text: text.replace("file=", "file=" + "./" * 300),
         "unknown sections": lambda text: text + "[notes]\nany text at all\nx=1\n",
     }
@@ -62,6 +63,7 @@ class Syntax(SnapshotTest):
                 ("cpu0.ini", "address=0x400000", "", "'address'"),
                 ("cpu0.ini", "address=", "lenght=2\naddress=", "lenght"),
                 ("cpu0.ini", "0x400000", "0xfffffffffffffffe", "top of memory"),
+                ("cpu0.ini", "0x400000", "00400000", "address=00400000"),
                 ("cpu0.ini", "[dump0]", "[dump0", ":6:"),
                 ("cpu0.ini", "[device]", "\0", "UTF-16"),
                 ("trace.ini", "trace0.bin", "absent.bin", "'file'"),

@@ -1,4 +1,5 @@
 """perf reads the recordings that our tests make, and finds the same branches in them."""
+import os
 import subprocess
 from collections import Counter
 
@@ -19,9 +20,13 @@ def running(**settings):
 
 class PerfAgrees(RecordingTest):
     def perf(self, content, *options):
-        return subprocess.run(["perf", "script", "--force", "--symfs", self.symfs, *options,
-                               "-i", self.save(content)], capture_output=True, text=True, check=True,
-                              env={"HOME": str(self.folder), "PATH": "/usr/bin:/bin"}).stdout
+        path = self.save(content)
+        piped = path.read_bytes() if path.read_bytes()[8] == 16 else None
+        done = subprocess.run(["perf", "script", "--force", "--symfs", self.symfs, *options,
+                               "-i", "-" if piped else path], input=piped, capture_output=True,
+                              env={**os.environ, "HOME": str(self.folder)})
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout.decode()
 
     def assert_agrees(self, content, laps, *options):
         """A lap's branch is a sample only if the next lap follows it, so last laps are not."""
@@ -30,7 +35,7 @@ class PerfAgrees(RecordingTest):
         theirs = {(int(a, 16), int(b, 16)) for a, b in rows if int(a, 16) and int(b, 16)}
         ours = Counter((lap.start + 4 * lap.length - 4, lap.start) for lap in self.laps(content, *options))
         self.assertEqual(sum(ours.values()), laps)
-        self.assertEqual(set(ours), {(max(pair), min(pair)) for pair in theirs})
+        self.assertEqual(set(ours), theirs)
 
     def test_file_and_pipe_mode_in_both_metadata_versions(self):
         for settings in {"version": 0}, {"version": 1}, {"per_thread": 7, "options": 0}:
@@ -62,12 +67,12 @@ class PerfAgrees(RecordingTest):
         self.assert_agrees(snapshot, 3)
 
     def test_the_kernel(self):
-        vmlinux = write_elf(self.symfs / "vmlinux", NOP * 4 + loop(4), KERNEL, kind=EXECUTABLE,
-                            symbols={"_text": 0, "idle": 16})
+        write_elf(self.symfs / "build/kernel", NOP * 4 + loop(4), KERNEL, kind=EXECUTABLE,
+                  symbols={"_text": 0, "idle": 16})
         made = running()
         made.map_kernel("[kernel.kallsyms]_text", KERNEL + B, 0x1000, KERNEL + B)
         made.run(visit(KERNEL + B + 16, 3, thread=7, level=1), thread=7)
-        self.assert_agrees(made, 3, "--vmlinux", vmlinux)
+        self.assert_agrees(made, 3, "--vmlinux", "/build/kernel")
 
     def test_ptm(self):
         write_elf(self.symfs / "bin/arm32", arm32_loop(3))
@@ -89,6 +94,6 @@ class PerfAgrees(RecordingTest):
     def test_compressed_records(self):
         made = running()
         made.run(visit(A, 3, thread=7), thread=7)
-        made.compress()
+        made.compress(piece=4096)
         self.assertIn("/bin/loop2", self.perf(made, "--no-itrace", "--show-mmap-events"))
         self.assertEqual(len(self.laps(made)), 3)

@@ -116,8 +116,9 @@ class Time(RecordingTest):
             self.assertEqual(info["time_unit"], unit)
 
     def test_a_change_that_cannot_be_placed_is_reported(self):
-        made = running_loop2()
-        made.map(7, "/bin/loop3", A)
-        made.run(visit(A, thread=7), thread=7)
-        self.assertEqual(self.laps(made), [Lap(A, 3, 7)])
-        self.assertIn("process 7 reused code addresses", sightline("info", self.save(made)).stderr)
+        for owner in 7, 0:
+            made = running_loop2()
+            made.map(7, "/bin/loop3", A)
+            made.run(visit(A, thread=7), thread=owner)
+            self.assertEqual(self.laps(made), [Lap(A, 3, 7)])
+            self.assertIn("process 7 reused code", sightline("info", self.save(made)).stderr)

@@ -190,9 +190,18 @@ enum sl_status sl_ini_require(const struct sl_ini_section *section, const char *
 enum sl_status sl_ini_number(const struct sl_ini_section *section, const struct sl_ini_entry *entry,
                              uint64_t *value, struct sl_error *error)
 {
-    if (!entry || sl_parse_number(entry->value, value))
+    if (!entry)
         return SL_OK;
-    return sl_ini_fail(section, entry, "is not a number; write hex with 0x, as in 0x8000", error);
+
+    /* A remark may follow, as in "0x10 (CPU 0)", but not more of a number. */
+    char number[32];
+    size_t length = strcspn(entry->value, BLANKS);
+    char next = entry->value[length + strspn(entry->value + length, BLANKS)];
+    snprintf(number, sizeof number, "%.*s", (int)SL_MIN(length, sizeof number), entry->value);
+    if (length < sizeof number && strchr("(/", next) && sl_parse_number(number, value))
+        return SL_OK;
+    return sl_ini_fail(section, entry, "is not a plain number; write hex with 0x, as in 0x8000",
+                       error);
 }
 
 enum sl_status sl_ini_fail(const struct sl_ini_section *section, const struct sl_ini_entry *entry,
