@@ -138,6 +138,18 @@ static enum sl_status map_stated_image(struct sl_stated_image *stated, struct sl
     return SL_OK;
 }
 
+/* The "@" before the address, or NULL. */
+static const char *address_mark(const char *text)
+{
+    return sl_is_regular_file(text) ? NULL : strrchr(sl_base_name(text), '@');
+}
+
+char *sl_image_option_path(const char *text)
+{
+    const char *at = address_mark(text);
+    return at ? strndup(text, (size_t)(at - text)) : strdup(text);
+}
+
 static enum sl_status read_image(struct sl_settings *settings, const char *text,
                                  struct sl_capture *capture, struct sl_error *error)
 {
