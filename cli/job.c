@@ -1,23 +1,39 @@
 #include "job.h"
 
 #include "input/live/endpoint.h"
+#include "input/snapshot/description.h"
 #include "losses.h"
 #include "message.h"
 #include "signals.h"
+#include "util/string.h"
 
 #include <sched.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 
 static bool is_same(const char *input, const char *path)
 {
     return input && sl_is_same_file(input, path);
 }
 
+static bool snapshot_reads(const struct sl_snapshot *snapshot, const char *path)
+{
+    bool reads = is_same(snapshot->index.path, path) || is_same(snapshot->metadata.path, path);
+
+    SL_EACH (device, snapshot->devices)
+        reads = reads || is_same(device->ini.path, path);
+    SL_EACH (buffer, snapshot->buffers) {
+        SL_EACH (name, buffer->files) {
+            char *part = sl_format("%s/%s", snapshot->folder, *name);
+            reads = reads || is_same(part, path);
+            free(part);
+        }
+    }
+    return reads;
+}
+
 static bool capture_reads(const struct sl_capture *capture, const char *path)
 {
-    struct stat file;
-
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+    if (!sl_is_regular_file(path))
         return false;
 
     bool reads = is_same(capture->path, path);
@@ -25,7 +41,7 @@ static bool capture_reads(const struct sl_capture *capture, const char *path)
         reads = reads || is_same(capture->buffers.items[i].path, path);
     for (size_t i = 0; i < capture->images.count; i++)
         reads = reads || is_same(capture->images.items[i]->path, path);
-    return reads;
+    return reads || (capture->snapshot && snapshot_reads(capture->snapshot, path));
 }
 
 static void report_on_stream(const char *stream, const char *text)

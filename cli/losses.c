@@ -1,6 +1,7 @@
 #include "losses.h"
 
 #include "analysis/losses.h"
+#include "input/perf/recording.h"
 #include "message.h"
 #include "output/element.h"
 #include "output/number.h"
@@ -70,46 +71,61 @@ static void report_region(const struct sl_missing_region *region, uint64_t atoms
                  region->last, cost);
 }
 
+/* NULL for code that is in no file. */
+static const char *options_to_supply(const struct sl_image *image)
+{
+    if (!image)
+        return "--image FILE[@ADDRESS]";
+    if (!sl_perf_names_file(image->name) || strcmp(image->name, SL_OTHER_PROCESSES) == 0)
+        return NULL;
+    return "--symfs DIR, --image FILE or --vmlinux FILE";
+}
+
 static bool report_missing_code(const struct sl_result *result, const struct sl_totals *sum)
 {
     sl_missing_regions regions = {0};
+    const char *options = NULL;
+    size_t clusters = 0;
 
     if (!sl_find_missing_regions(result, &regions))
         return false;
-    size_t clusters = 0;
-    for (size_t i = 0; i < regions.count; i++) {
-        if (regions.items[i].image || clusters++ < SHOWN_CLUSTERS)
-            report_region(&regions.items[i], sum->ranges + sum->atoms_lost);
+    SL_EACH (region, regions) {
+        if (region->image || clusters++ < SHOWN_CLUSTERS)
+            report_region(region, sum->ranges + sum->atoms_lost);
+        options = options ? options : options_to_supply(region->image);
     }
     if (clusters > SHOWN_CLUSTERS)
         cli_note("no code in %zu more places, which `sightline stats --format json` lists",
                  clusters - SHOWN_CLUSTERS);
-    if (regions.count)
-        cli_note("supply the code with %s", regions.items[0].image
-                                                ? "--symfs DIR, --image FILE or --vmlinux FILE"
-                                                : "--image FILE[@ADDRESS]");
+    if (options)
+        cli_note("supply the code with %s", options);
     free(regions.items);
     return true;
 }
 
-enum cli_status cli_require_sync(const struct sl_capture *capture, uint64_t bytes,
-                                 uint64_t unsynced_bytes)
+enum cli_status cli_require_sync(const struct sl_capture *capture, uint64_t bytes, bool has_sync)
 {
     if (bytes == 0)
         return cli_fail("%s: no trace: no source has any bytes; `sightline doctor` looks for why",
                         capture->path);
-    if (unsynced_bytes >= bytes)
+    if (!has_sync)
         return cli_fail(
             "%s: no sync packet in %s bytes of trace, so nothing could be decoded; "
             "--assume-sync gives a best-effort parse, and `sightline doctor` looks for why",
-            capture->path, sl_grouped(bytes).text);
     return CLI_DONE;
+            capture->path, sl_grouped(bytes).text);
 }
 
 static bool found_something(const struct sl_totals *sum)
 {
     return sum->instructions || sum->elements[SL_ELEMENT_UNKNOWN_PATH] ||
            sum->elements[SL_ELEMENT_STM] || sum->elements[SL_ELEMENT_ITM];
+}
+
+/* Some trace is decoded without waiting for a sync packet. */
+static bool found_sync(const struct sl_totals *sum)
+{
+    return sum->syncs || !sum->unsynced_bytes || found_something(sum);
 }
 
 static enum cli_status explain_nothing(const struct sl_capture *capture,
@@ -119,7 +135,7 @@ static enum cli_status explain_nothing(const struct sl_capture *capture,
         return cli_fail("%s: no binaries: the traced code is missing, so no instruction could be "
                         "decoded",
                         capture->path);
-    if (cli_require_sync(capture, sum->bytes, sum->unsynced_bytes) != CLI_DONE)
+    if (cli_require_sync(capture, sum->bytes, found_sync(sum)) != CLI_DONE)
         return CLI_FAILED;
     if (sum->gaps)
         return cli_fail("%s: nothing could be decoded; `sightline doctor` looks for why",
@@ -142,7 +158,7 @@ enum cli_status cli_report_losses(const struct sl_job *job, const struct sl_resu
     const struct sl_capture *capture = job->capture;
     struct sl_totals sum = sl_sum_totals(capture, result);
 
-    for (size_t i = 0; sum.unsynced_bytes < sum.bytes && i < capture->sources.count; i++)
+    for (size_t i = 0; found_sync(&sum) && i < capture->sources.count; i++)
         report_source(job, i, &result->sources[i]);
     if (!report_missing_code(result, &sum))
         return cli_check(SL_ERR_MEMORY, NULL);

@@ -10,7 +10,6 @@
 enum cli_status cli_report_losses(const struct sl_job *job, const struct sl_result *result);
 
 /* Fails, saying which, if there was no trace or no sync packet in it. */
-enum cli_status cli_require_sync(const struct sl_capture *capture, uint64_t bytes,
-                                 uint64_t unsynced_bytes);
+enum cli_status cli_require_sync(const struct sl_capture *capture, uint64_t bytes, bool has_sync);
 
 #endif

@@ -24,7 +24,7 @@ static enum cli_status run(struct cli *cli)
     if (totals.damaged)
         cli_note("%s packet%s reserved, malformed or cut short", sl_grouped(totals.damaged).text,
                  totals.damaged == 1 ? " is" : "s are");
-    return cli_require_sync(cli->capture, totals.bytes, totals.unsynced_bytes);
+    return cli_require_sync(cli->capture, totals.bytes, totals.sound > 0);
 }
 
 static const struct cli_example examples[] = {

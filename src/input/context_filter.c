@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-static const char OTHERS[] = "[other processes]";
-
 static int compare_keys(const void *a, const void *b)
 {
     return SL_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
@@ -32,8 +30,9 @@ static const struct sl_code *code_of_others(struct sl_capture *capture)
             return sl_source_context_filter(source)->others;
 
     struct sl_code *code = sl_capture_add_code(capture);
-    struct sl_region all = {
-        .last = UINT64_MAX, .image = sl_capture_add_image(capture, OTHERS), .spaces = SL_SPACE_ANY};
+    struct sl_region all = {.last = UINT64_MAX,
+                            .image = sl_capture_add_image(capture, SL_OTHER_PROCESSES),
+                            .spaces = SL_SPACE_ANY};
     return code && all.image && sl_code_add(code, &all) == SL_OK ? code : NULL;
 }
 

@@ -6,91 +6,164 @@
 
 #include <stdlib.h>
 
-enum { OFFSET_WIDTH = 9, BYTES_WIDTH = 28, ROOM_BESIDE_TEXT = 160 };
+enum { OFFSET_WIDTH = 9, BYTES_WIDTH = 26, ROOM_BESIDE_TEXT = 192, SHOWN_UNSYNCED = 16 };
 
 static const char *const class_names[] = {
     [SL_PACKET_NORMAL] = "normal",       [SL_PACKET_SYNC] = "sync",
     [SL_PACKET_UNSYNCED] = "unsynced",   [SL_PACKET_RESERVED] = "reserved",
     [SL_PACKET_MALFORMED] = "malformed", [SL_PACKET_CUT] = "cut"};
 
-/* What the lines of one source have in common. */
+/* One source. Bytes that are skipped in search of a sync packet come as many packets, and are
+ * gathered here to make one row. */
 struct origin {
     const struct sl_protocol_ops *ops;
     uint32_t source;
     uint8_t trace_id;
+    uint64_t unsynced_size;
+    struct sl_parsed unsynced; /* the first of them, but with `bytes` in the array below */
+    uint8_t unsynced_bytes[SHOWN_UNSYNCED];
 };
 
-static char *put_text(char *out, const struct origin *origin, const struct sl_parsed *packet)
+struct lister {
+    struct origin *origins;
+    size_t origin_count;
+    bool json;
+    sl_text text;
+    struct sl_packet_totals *totals;
+};
+
+/* In these three, `size` is more than packet->size if only the first bytes are shown. */
+
+SL_INLINE char *put_text(char *out, const struct origin *origin, const struct sl_parsed *packet,
+                         uint64_t size)
 {
     out = sl_pad(out, sl_put_decimal(out, packet->offset), OFFSET_WIDTH);
     out = sl_put(sl_put_hex(sl_put(out, " 0x"), origin->trace_id, 2), "  ");
-    out = sl_pad(out, sl_put_spaced_hex(out, packet->bytes, packet->size), BYTES_WIDTH - 2);
-    return sl_put(origin->ops->text(sl_put(out, "  "), packet), "\n");
+
+    char *end = sl_put_spaced_hex(out, packet->bytes, packet->size);
+    if (size > packet->size)
+        end = sl_put(sl_put_decimal(sl_put(end, " ... ("), size), " bytes)");
+    out = sl_put(sl_pad(out, end, BYTES_WIDTH), "  ");
+    return sl_put(origin->ops->text(out, packet), "\n");
 }
 
-static char *put_json(char *out, const struct origin *origin, const struct sl_parsed *packet)
+static char *put_json(char *out, const struct origin *origin, const struct sl_parsed *packet,
+                      uint64_t size)
 {
     char text[SL_MAX_PACKET_TEXT];
-    size_t size = (size_t)(origin->ops->text(text, packet) - text);
+    size_t length = (size_t)(origin->ops->text(text, packet) - text);
 
     out = sl_put_decimal(sl_put(out, "{\"trace_id\":"), origin->trace_id);
     out = sl_put_decimal(sl_put(out, ",\"source\":"), origin->source);
     out = sl_put_decimal(sl_put(out, ",\"offset\":"), packet->offset);
+    out = sl_put_decimal(sl_put(out, ",\"size\":"), size);
     out = sl_put(sl_put(out, ",\"class\":\""), class_names[packet->class]);
     out = sl_put_spaced_hex(sl_put(out, "\",\"bytes\":\""), packet->bytes, packet->size);
-    return sl_put(sl_put_escaped(sl_put(out, "\",\"text\":"), text, size, SL_FOR_JSON), "}\n");
+    return sl_put(sl_put_escaped(sl_put(out, "\",\"text\":"), text, length, SL_FOR_JSON), "}\n");
 }
 
-static void count(struct sl_packet_totals *totals, const struct sl_parsed *packet)
+SL_INLINE bool add_row(struct lister *lister, const struct origin *origin,
+                       const struct sl_parsed *packet, uint64_t size)
 {
-    totals->bytes += packet->size;
-    totals->unsynced_bytes += packet->class == SL_PACKET_UNSYNCED ? packet->size : 0;
-    totals->damaged += packet->class >= SL_PACKET_RESERVED;
+    sl_text *text = &lister->text;
+
+    if (!SL_RESERVE(*text, ROOM_BESIDE_TEXT + sl_escaped_room(SL_MAX_PACKET_TEXT) +
+                               3 * (size_t)packet->size))
+        return false;
+
+    char *out = text->items + text->count;
+    sl_text_end_at(text, lister->json ? put_json(out, origin, packet, size)
+                                      : put_text(out, origin, packet, size));
+    return true;
+}
+
+static void gather_unsynced(struct origin *origin, const struct sl_parsed *packet)
+{
+    struct sl_parsed *run = &origin->unsynced;
+
+    if (!origin->unsynced_size) {
+        *run = *packet;
+        run->bytes = origin->unsynced_bytes;
+        run->size = 0;
+    }
+
+    uint32_t shown = SL_MIN(packet->size, SHOWN_UNSYNCED - run->size);
+    memcpy(origin->unsynced_bytes + run->size, packet->bytes, shown);
+    run->size += shown;
+    origin->unsynced_size += packet->size;
+}
+
+static bool end_unsynced(struct lister *lister, struct origin *origin)
+{
+    uint64_t size = origin->unsynced_size;
+
+    origin->unsynced_size = 0;
+    return !size || add_row(lister, origin, &origin->unsynced, size);
+}
+
+static bool add_packet(struct lister *lister, struct origin *origin, const struct sl_parsed *packet)
+{
+    lister->totals->bytes += packet->size;
+    lister->totals->sound += packet->class <= SL_PACKET_SYNC;
+    lister->totals->damaged += packet->class >= SL_PACKET_RESERVED;
+    if (packet->class == SL_PACKET_UNSYNCED) {
+        gather_unsynced(origin, packet);
+        return true;
+    }
+    return (!origin->unsynced_size || end_unsynced(lister, origin)) &&
+           add_row(lister, origin, packet, packet->size);
 }
 
 /* Returns SL_OK once the text is a full piece, or else why the walk stopped. */
-static enum sl_status fill(struct sl_walk *walk, const struct sl_capture *capture, bool json,
-                           sl_text *text, struct sl_packet_totals *totals)
+static enum sl_status fill(struct lister *lister, struct sl_walk *walk)
 {
-    struct origin origin = {.source = UINT32_MAX};
+    enum sl_status status = SL_OK;
 
-    while (text->count < SL_SINK_PIECE) {
+    while (status == SL_OK && lister->text.count < SL_SINK_PIECE) {
         struct sl_parsed packet;
         uint32_t source;
-        enum sl_status status = sl_walk_next_packet(walk, &source, &packet);
 
-        if (status != SL_OK)
-            return status;
-        if (source != origin.source) {
-            const struct sl_source *config = &capture->sources.items[source].config;
-            origin = (struct origin){sl_protocol_ops(config->protocol), source, config->trace_id};
-        }
-        if (!SL_RESERVE(*text, ROOM_BESIDE_TEXT + sl_escaped_room(SL_MAX_PACKET_TEXT) +
-                                   3 * (size_t)packet.size))
+        status = sl_walk_next_packet(walk, &source, &packet);
+        if (status == SL_OK && !add_packet(lister, &lister->origins[source], &packet))
             return SL_ERR_MEMORY;
-
-        char *out = text->items + text->count;
-        sl_text_end_at(text,
-                       json ? put_json(out, &origin, &packet) : put_text(out, &origin, &packet));
-        count(totals, &packet);
     }
-    return SL_OK;
+    for (size_t i = 0; status != SL_OK && i < lister->origin_count; i++) {
+        if (!end_unsynced(lister, &lister->origins[i]))
+            return SL_ERR_MEMORY;
+    }
+    return status;
+}
+
+static struct origin *origins_of(const struct sl_capture *capture)
+{
+    struct origin *origins = calloc(capture->sources.count + 1, sizeof *origins);
+
+    for (uint32_t i = 0; origins && i < capture->sources.count; i++) {
+        const struct sl_source *config = &capture->sources.items[i].config;
+        origins[i] = (struct origin){
+            .ops = sl_protocol_ops(config->protocol), .source = i, .trace_id = config->trace_id};
+    }
+    return origins;
 }
 
 enum sl_status sl_list_packets(const struct sl_job *job, bool json, struct sl_sink sink,
                                struct sl_packet_totals *totals)
 {
+    struct lister lister = {.origins = origins_of(job->capture),
+                            .origin_count = job->capture->sources.count,
+                            .json = json,
+                            .totals = totals};
     struct sl_walk *walk = NULL;
-    sl_text text = {0};
-    enum sl_status status = sl_walk_new(job, &walk);
+    enum sl_status status = lister.origins ? sl_walk_new(job, &walk) : SL_ERR_MEMORY;
 
     *totals = (struct sl_packet_totals){0};
     while (status == SL_OK || status == SL_NEED_INPUT) {
-        status = fill(walk, job->capture, json, &text, totals);
-        if (sl_sink_drain(sink, &text) != SL_OK)
+        status = fill(&lister, walk);
+        if (sl_sink_drain(sink, &lister.text) != SL_OK)
             status = SL_ERR_IO;
     }
     sl_walk_free(walk);
-    free(text.items);
+    free(lister.text.items);
+    free(lister.origins);
     return status == SL_END ? SL_OK : status;
 }

@@ -6,7 +6,8 @@
 #include "pipeline/job.h"
 
 struct sl_packet_totals {
-    uint64_t bytes, unsynced_bytes;
+    uint64_t bytes;
+    uint64_t sound;   /* packets */
     uint64_t damaged; /* packets that are reserved, malformed or cut short */
 };
 

@@ -86,11 +86,11 @@ bool sl_sources_have_times(const struct sl_job *job)
 /* Elements that nobody looks at would only slow the decoder down. */
 static uint32_t wanted_kinds(const struct sl_listing *listing)
 {
-    const uint32_t for_tracks = SL_KIND_BIT(SL_ELEMENT_CONTEXT) |
-                                SL_KIND_BIT(SL_ELEMENT_TIMESTAMP) | SL_KIND_BIT(SL_ELEMENT_STM) |
-                                SL_KIND_BIT(SL_ELEMENT_ITM);
+    const uint32_t always = SL_KIND_BIT(SL_ELEMENT_CONTEXT) | SL_KIND_BIT(SL_ELEMENT_TIMESTAMP) |
+                            SL_KIND_BIT(SL_ELEMENT_STM) | SL_KIND_BIT(SL_ELEMENT_ITM) |
+                            SL_KIND_BIT(SL_ELEMENT_END);
 
-    return for_tracks | listing->view->needed_kinds | sl_shown_kinds(listing);
+    return always | listing->view->needed_kinds | sl_shown_kinds(listing);
 }
 
 static bool write_header(const struct sl_listing *listing, const struct sl_capture *capture)

@@ -11,6 +11,7 @@ struct merge;
 struct entrant {
     struct sl_lane lane;
     struct merge *merge;
+    uint64_t end;         /* with `last`, where its source ends in the capture */
     uint64_t done, total; /* as its walk last reported them */
 };
 
@@ -38,25 +39,6 @@ static void add_progress(void *user, uint64_t done, uint64_t total)
         merge->job->progress(merge->job->progress_user, merge->done, merge->total);
 }
 
-static enum sl_status open_lane(struct merge *merge, uint32_t source)
-{
-    const struct sl_listing *listing = merge->lister.listing;
-    struct entrant *entrant = &merge->entrants[merge->count++];
-    struct sl_job job = *merge->job;
-
-    if (listing->last) {
-        struct sl_listed_tail tail;
-        SL_TRY(sl_find_tail(&job, listing, source, &tail));
-        job.selection.tail_bytes = tail.bytes;
-        merge->lister.tracks[source].skip = tail.extra_rows;
-    }
-    entrant->merge = merge;
-    job.graph = merge->graph;
-    job.progress = add_progress;
-    job.progress_user = entrant;
-    return sl_lane_open(&entrant->lane, &job, source);
-}
-
 /* Adds the lane's totals and losses to the result, and closes it. */
 static enum sl_status retire(struct merge *merge, struct sl_lane *lane)
 {
@@ -81,6 +63,27 @@ static enum sl_status fill(struct merge *merge, struct sl_lane *lane)
     return status == SL_END ? retire(merge, lane) : status;
 }
 
+static enum sl_status open_lane(struct merge *merge, uint32_t source)
+{
+    const struct sl_listing *listing = merge->lister.listing;
+    struct entrant *entrant = &merge->entrants[merge->count++];
+    struct sl_job job = *merge->job;
+
+    if (listing->last) {
+        struct sl_listed_tail tail;
+        SL_TRY(sl_find_tail(&job, listing, source, &tail));
+        job.selection.tail_bytes = tail.bytes;
+        merge->lister.tracks[source].skip = tail.extra_rows;
+        entrant->end = tail.end;
+    }
+    entrant->merge = merge;
+    job.graph = merge->graph;
+    job.progress = add_progress;
+    job.progress_user = entrant;
+    SL_TRY(sl_lane_open(&entrant->lane, &job, source));
+    return fill(merge, &entrant->lane);
+}
+
 /* Lists from a filled lane until it ends or its time passes `until`. */
 static enum sl_status advance(struct merge *merge, struct sl_lane *lane, uint64_t until)
 {
@@ -94,41 +97,43 @@ static enum sl_status advance(struct merge *merge, struct sl_lane *lane, uint64_
     return SL_OK;
 }
 
-static struct sl_lane *earliest_lane(struct merge *merge)
+/* Without timestamps, the source that ends last in the capture most likely ran last. */
+static bool comes_before(const struct merge *merge, const struct entrant *a,
+                         const struct entrant *b)
 {
-    struct sl_lane *earliest = NULL;
-
-    for (size_t i = 0; i < merge->count; i++) {
-        struct sl_lane *lane = &merge->entrants[i].lane;
-        if (lane->walk && (!earliest || lane->next_time < earliest->next_time))
-            earliest = lane;
-    }
-    return earliest;
+    return merge->lister.listing->by_time ? a->lane.next_time < b->lane.next_time : a->end < b->end;
 }
 
-/* Without merging, the lane is listed whole before the next is opened. */
-static enum sl_status start_lane(struct merge *merge, uint32_t source)
+static struct sl_lane *earliest_lane(struct merge *merge)
 {
-    struct sl_lane *lane = &merge->entrants[merge->count].lane;
+    struct entrant *earliest = NULL;
 
-    SL_TRY(open_lane(merge, source));
-    SL_TRY(fill(merge, lane));
-    return merge->lister.listing->by_time ? SL_OK : advance(merge, lane, UINT64_MAX);
+    for (size_t i = 0; i < merge->count; i++) {
+        struct entrant *entrant = &merge->entrants[i];
+        if (entrant->lane.walk && (!earliest || comes_before(merge, entrant, earliest)))
+            earliest = entrant;
+    }
+    return earliest ? &earliest->lane : NULL;
+}
+
+static enum sl_status open_lanes(struct merge *merge)
+{
+    const struct sl_listing *listing = merge->lister.listing;
+
+    if (!listing->by_time && !listing->last)
+        return open_lane(merge, SL_ALL_SOURCES);
+    for (uint32_t i = 0; i < merge->job->capture->sources.count; i++) {
+        if (sl_job_selects(merge->job, i))
+            SL_TRY(open_lane(merge, i));
+    }
+    return SL_OK;
 }
 
 static enum sl_status list(struct merge *merge)
 {
-    const struct sl_listing *listing = merge->lister.listing;
-    const struct sl_job *job = merge->job;
-
-    if (!listing->by_time && !listing->last)
-        return start_lane(merge, SL_ALL_SOURCES);
-    for (uint32_t i = 0; i < job->capture->sources.count; i++) {
-        if (sl_job_selects(job, i))
-            SL_TRY(start_lane(merge, i));
-    }
+    SL_TRY(open_lanes(merge));
     for (struct sl_lane *lane; (lane = earliest_lane(merge));)
-        SL_TRY(advance(merge, lane, lane->next_time));
+        SL_TRY(advance(merge, lane, merge->lister.listing->by_time ? lane->next_time : UINT64_MAX));
     return SL_OK;
 }
 

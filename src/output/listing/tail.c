@@ -12,6 +12,7 @@ enum { GROWTH = 4, LONGEST_WAIT_FOR_FACTS = 4 << 20 };
 struct row_counts {
     uint64_t all;
     uint64_t early; /* those before the tail had told the thread and time */
+    uint64_t end;
 };
 
 static bool lacks_facts(const struct sl_track *track)
@@ -30,6 +31,10 @@ static enum sl_status skip_all(struct sl_lane *lane, struct sl_lister *lister,
     track->skip = UINT64_MAX;
     for (;;) {
         SL_TRY(sl_lane_fill(lane, lister));
+
+        const struct sl_element *element = sl_cursor_element(&lane->cursor);
+        if (element && element->kind == SL_ELEMENT_END)
+            counts->end = element->offset;
         if (!sl_lister_step(lister, &lane->cursor))
             return SL_ERR_MEMORY;
         counts->all = UINT64_MAX - track->skip;
@@ -76,6 +81,7 @@ enum sl_status sl_find_tail(const struct sl_job *job, const struct sl_listing *l
         if (sound > listing->last || tail->bytes >= size)
             break;
     }
+    tail->end = counts.end;
     tail->extra_rows = counts.all - SL_MIN(counts.all, listing->last);
     return SL_OK;
 }

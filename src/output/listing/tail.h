@@ -7,6 +7,7 @@
 struct sl_listed_tail {
     uint64_t bytes;      /* for struct sl_selection */
     uint64_t extra_rows; /* that those bytes give before the last listing->last */
+    uint64_t end;        /* the offset of the source's last byte */
 };
 
 /* Returns SL_OK, SL_ERR_LIMIT or SL_ERR_MEMORY. */

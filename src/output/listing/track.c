@@ -8,7 +8,7 @@ enum { LONGEST_THREAD_NAME = 64, THREAD_WIDTH = 18, NANOSECONDS = 1000000000 };
 static const char *thread_name(const struct sl_track *track)
 {
     const struct sl_thread *thread = sl_capture_thread(track->capture, track->context.thread);
-    return thread ? thread->name : NULL;
+    return thread && thread->name && *thread->name ? thread->name : NULL;
 }
 
 static char *put_name(char *out, const char *name, enum sl_escaping escaping)
