@@ -112,8 +112,8 @@ enum cli_status cli_require_sync(const struct sl_capture *capture, uint64_t byte
         return cli_fail(
             "%s: no sync packet in %s bytes of trace, so nothing could be decoded; "
             "--assume-sync gives a best-effort parse, and `sightline doctor` looks for why",
-    return CLI_DONE;
             capture->path, sl_grouped(bytes).text);
+    return CLI_DONE;
 }
 
 static bool found_something(const struct sl_totals *sum)
