@@ -169,11 +169,11 @@ static struct sl_flow_options options_for(const struct dcd_decoder *decoder, boo
                                                ~SL_KIND_BIT(SL_ELEMENT_TRANSFER),
                                       .ordered = true,
                                       .stamps = true,
-                                      .resync_on_mismatch = true,
                                       .pause_at_context = true,
                                       .assume_sync = assume_sync};
 
     if (dcd_is_etm4(decoder)) {
+        options.resync_on_mismatch = true;
         options.checks = checks_for(decoder->flags);
         options.range_limit = range_limit_from_environment();
         options.split_source_ranges = decoder->flags & ETE_OPFLG_PKTDEC_SRCADDR_N_ATOMS;

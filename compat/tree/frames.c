@@ -129,14 +129,14 @@ static uint64_t *counter_of(struct dcd_tree *tree, unsigned trace_id)
     return sl_trace_id_is_source(trace_id) ? &stats->no_id_bytes : &stats->reserved_id_bytes;
 }
 
-/* Returns where the bytes go. */
-static uint8_t *hold(struct dcd_held *held, ocsd_trc_index_t index, uint16_t mask, size_t size)
+/* Counts in up to a frame's bytes, which are already in place. */
+static void hold(struct dcd_held *held, ocsd_trc_index_t index, size_t size)
 {
-    struct sl_input *input = &held->input;
+    ocsd_trc_index_t *indexes = held->indexes + held->input.size;
 
-    held->marks[input->mark_count++] = (struct sl_mark){index, (uint32_t)input->size, mask};
-    input->size += size;
-    return held->data + input->size - size;
+    for (unsigned i = 0; i < SL_FRAME_SIZE; i++)
+        indexes[i] = index + i;
+    held->input.size += size;
 }
 
 static void take_run(struct dcd_tree *tree)
@@ -152,9 +152,11 @@ static void take_run(struct dcd_tree *tree)
         return;
     if (!tree->current) {
         tree->current = decoder;
-        tree->held.input = (struct sl_input){.data = tree->held.data, .marks = tree->held.marks};
+        tree->held.input =
+            (struct sl_input){.data = tree->held.data, .offsets = tree->held.indexes};
     }
-    memcpy(hold(&tree->held, frames->base + run->index, 0, run->size), run->data, SL_FRAME_DATA);
+    memcpy(tree->held.data + tree->held.input.size, run->data, SL_FRAME_DATA);
+    hold(&tree->held, frames->base + run->index, run->size);
 }
 
 static bool holds_no_id(const uint8_t *frame)
@@ -177,12 +179,11 @@ static bool take_plain_frames(struct dcd_tree *tree, struct dcd_block *block)
     if (!count || dcd_tree_decoder(tree, frames->trace_id) != tree->current)
         return false;
 
-    ocsd_trc_index_t index = block->index + (ocsd_trc_index_t)block->at;
-    uint16_t all_places = (uint16_t)sl_low_mask(SL_FRAME_DATA);
-    frames->unpack(start, count, hold(&tree->held, index, all_places, count * SL_FRAME_DATA), ids);
+    frames->unpack(start, count, tree->held.data + tree->held.input.size, ids);
+    for (size_t i = 0; i < count; i++, block->at += SL_FRAME_SIZE)
+        hold(&tree->held, block->index + (ocsd_trc_index_t)block->at, SL_FRAME_DATA);
     frames->stats.valid_id_bytes += count * SL_FRAME_DATA;
     frames->stats.frame_bytes += count;
-    block->at += count * SL_FRAME_SIZE;
     return true;
 }
 
@@ -193,7 +194,7 @@ static void gather(struct dcd_tree *tree, struct dcd_block *block)
     struct dcd_frames *frames = &tree->frames;
     const struct sl_input *held = &tree->held.input;
 
-    while (held->size <= DCD_HELD_BYTES - SL_FRAME_DATA && held->mark_count < DCD_HELD_MARKS) {
+    while (held->size <= DCD_HELD_BYTES - SL_FRAME_DATA) {
         if (frames->next_run < frames->run_count) {
             const struct dcd_decoder *next =
                 dcd_tree_decoder(tree, frames->runs[frames->next_run].trace_id);

@@ -17,12 +17,12 @@ struct dcd_block {
     ocsd_trc_index_t index; /* of bytes[0] */
 };
 
-enum { DCD_HELD_BYTES = 4096, DCD_HELD_MARKS = 256 };
+enum { DCD_HELD_BYTES = 4096 };
 
 /* Bytes of one source that have been consumed but not yet decoded. */
 struct dcd_held {
     struct sl_input input;
-    struct sl_mark marks[DCD_HELD_MARKS];
+    ocsd_trc_index_t indexes[DCD_HELD_BYTES + SL_FRAME_SIZE];
     uint8_t data[DCD_HELD_BYTES + SL_PADDING];
 };
 

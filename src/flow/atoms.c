@@ -164,6 +164,17 @@ static bool fits_in_step(const struct sl_flow *flow, const struct sl_step *step,
            (to_address || !pops_before_push(flow, range));
 }
 
+/* A step may take a reader's code from one window only, so that one test shows if it is stale. */
+static bool joins_window(struct sl_step *step, const struct sl_block *block)
+{
+    if (!block->from_reader)
+        return true;
+    if (!block->window || (step->window && step->window != block->window))
+        return false;
+    step->window = block->window;
+    return true;
+}
+
 /* Returns NULL if the very first atom needs more than a step can do. */
 static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
 {
@@ -181,7 +192,8 @@ static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
 
         if (graph->blocks[block].end == SL_END_UNREAD)
             sl_read_block(flow, block, to_waypoint);
-        if (!fits_in_step(flow, &step, edge, to_address))
+        if (!fits_in_step(flow, &step, edge, to_address) ||
+            !joins_window(&step, &graph->blocks[block]))
             break;
         edges[step.edge_count++] = edge;
         step.instructions += (uint16_t)graph->ranges[edge].instructions;
@@ -197,11 +209,13 @@ static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
 
 struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms)
 {
-    if (flow->has_reader || flow->block < SL_BLOCK_FIRST_REAL)
+    if ((flow->has_reader && !flow->options.stamps) || flow->block < SL_BLOCK_FIRST_REAL)
         return NULL;
 
     struct sl_step *step = sl_memo_find(&flow->graph->memo, flow->block, atoms);
-    return step ? step : build_step(flow, atoms);
+    if (!step)
+        step = build_step(flow, atoms);
+    return step && !sl_step_may_be_stale(flow, step) ? step : NULL;
 }
 
 static bool take_step(struct sl_flow *flow, uint32_t *atoms, uint64_t offset)

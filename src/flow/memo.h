@@ -11,8 +11,11 @@ struct sl_step {
     uint64_t key; /* block << 32 | atoms; 0 in a free slot */
     uint32_t next;
     uint32_t rest;
-    int32_t hits;   /* since the counts were last settled, which is long before this can wrap */
-    uint32_t edges; /* index of its first edge in the pool */
+    union {
+        int32_t hits; /* since the counts were last settled, which is long before this can wrap */
+        uint32_t window; /* with stamps: the one that holds all its code from a reader, or 0 */
+    };
+    uint32_t edges;        /* index of its first edge in the pool */
     uint32_t return_block; /* pushed by its call, or SL_BLOCK_LOST */
     uint16_t instructions;
     uint8_t edge_count;

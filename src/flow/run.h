@@ -186,6 +186,13 @@ SL_INLINE struct sl_step *sl_run_whole_step(struct sl_run *run, uint32_t atoms, 
     return SL_LIKELY(step->rest == SL_NO_ATOMS) ? step : NULL;
 }
 
+/* A step through a reader's code holds only while its window is known to be unchanged. */
+SL_INLINE bool sl_step_may_be_stale(const struct sl_flow *flow, const struct sl_step *step)
+{
+    return flow->has_reader && step->window &&
+           flow->graph->windows.list.items[step->window].epoch != flow->epoch;
+}
+
 /* Follows 1 to SL_MAX_ATOMS atoms. Returns true if that is all; otherwise end the run and pass
  * `*atoms`, which may even be SL_NO_ATOMS, to sl_flow_atoms. */
 SL_INLINE bool sl_run_atoms(struct sl_run *run, uint32_t *atoms, uint64_t offset, unsigned variant)
@@ -200,6 +207,8 @@ SL_INLINE bool sl_run_atoms(struct sl_run *run, uint32_t *atoms, uint64_t offset
 
         struct sl_step *step = &run->steps[sl_step_home(run->block, *atoms, run->mask)];
         if (SL_UNLIKELY(step->key != sl_step_key(run->block, *atoms)))
+            return false;
+        if (sl_run_stamps(variant) && SL_UNLIKELY(sl_step_may_be_stale(run->flow, step)))
             return false;
         *atoms = step->rest;
         sl_run_step(run, step, offset, variant);

@@ -20,7 +20,7 @@ void sl_bytes_release(struct sl_bytes *bytes)
     *bytes = (struct sl_bytes){0};
 }
 
-uint64_t sl_input_offset(struct sl_input *input, size_t index)
+uint64_t sl_input_offset_by_marks(struct sl_input *input, size_t index)
 {
     const struct sl_mark *marks = input->marks;
     size_t at = input->mark_at;

@@ -30,6 +30,7 @@ struct sl_input {
     size_t size, at;
     const struct sl_mark *marks;
     size_t mark_count, mark_at;
+    const uint32_t *offsets; /* if set, each byte's own, in place of the marks */
 };
 
 /* Appends unformatted bytes that start at capture offset `offset`; false if memory runs out. */
@@ -49,7 +50,16 @@ static inline struct sl_input sl_input_of(const struct sl_bytes *bytes)
                              .mark_count = bytes->marks.count};
 }
 
+uint64_t sl_input_offset_by_marks(struct sl_input *input, size_t index);
+
 /* The capture offset of data[index]. Cheapest when asked in rising order. */
-uint64_t sl_input_offset(struct sl_input *input, size_t index);
+SL_INLINE uint64_t sl_input_offset(struct sl_input *input, size_t index)
+{
+    if (input->offsets)
+        return input->offsets[index];
+    if (input->mark_count == 1 && !input->marks->mask)
+        return input->marks->offset + index;
+    return sl_input_offset_by_marks(input, index);
+}
 
 #endif

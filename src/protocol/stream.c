@@ -49,7 +49,7 @@ static void count_bytes(struct sl_stream *stream, size_t size)
 
     stream->flow.totals.bytes += size;
     graph->unsettled_bytes += size;
-    if (SL_UNLIKELY(graph->unsettled_bytes > SETTLE_BYTES))
+    if (SL_UNLIKELY(graph->unsettled_bytes > SETTLE_BYTES) && !stream->flow.options.ordered)
         sl_graph_settle_counts(graph);
 }
 
