@@ -40,7 +40,8 @@ SL_INLINE struct sl_step *whole_step(struct sl_run *run, uint32_t atoms, unsigne
 {
     struct sl_step *step = &run->steps[sl_step_home(run->block, atoms, run->mask)];
 
-    if (SL_UNLIKELY(step->key != sl_step_key(run->block, atoms))) {
+    if (SL_UNLIKELY(step->key != sl_step_key(run->block, atoms)) ||
+        ((variant & SL_RUN_ORDERED) && sl_step_may_be_stale(run->flow, step))) {
         sl_run_end(run, variant);
         step = sl_flow_step(run->flow, atoms);
         *run = sl_run_begin(run->flow);
