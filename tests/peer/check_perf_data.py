@@ -2,6 +2,7 @@
 import os
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 from support.elf_file import EXECUTABLE, write_elf
 from support.loops import NOP, SYNC, arm32_loop, framed, loop, visit
@@ -67,12 +68,13 @@ class PerfAgrees(RecordingTest):
         self.assert_agrees(snapshot, 3)
 
     def test_the_kernel(self):
-        write_elf(self.symfs / "build/kernel", NOP * 4 + loop(4), KERNEL, kind=EXECUTABLE,
-                  symbols={"_text": 0, "idle": 16})
+        self.symfs = Path("/")  # perf looks for --vmlinux below it
+        vmlinux = write_elf(self.folder / "vmlinux", NOP * 4 + loop(4), KERNEL, kind=EXECUTABLE,
+                            symbols={"_text": 0, "idle": 16})
         made = running()
         made.map_kernel("[kernel.kallsyms]_text", KERNEL + B, 0x1000, KERNEL + B)
         made.run(visit(KERNEL + B + 16, 3, thread=7, level=1), thread=7)
-        self.assert_agrees(made, 3, "--vmlinux", "/build/kernel")
+        self.assert_agrees(made, 3, "--vmlinux", vmlinux)
 
     def test_ptm(self):
         write_elf(self.symfs / "bin/arm32", arm32_loop(3))

@@ -108,10 +108,7 @@ enum sl_status sl_perf_kernel_image(struct sl_perf_recording *recording,
     const char *vmlinux = recording->settings->options->vmlinux;
     SL_TRY(new_image(recording, SL_PERF_KERNEL_NAME, build_id, image));
     if (vmlinux) {
-        const char *symfs = search_paths(recording).symfs;
         SL_TRY(sl_image_try(*image, recording->error, "%s", vmlinux));
-        if (symfs) /* where perf looks for it */
-            SL_TRY(sl_image_try(*image, recording->error, "%s/%s", symfs, vmlinux));
         if ((*image)->state == SL_IMAGE_MISSING || (*image)->state == SL_IMAGE_RAW)
             return sl_fail(recording->error, SL_ERR_IO, "--vmlinux %s: %s", vmlinux,
                            sl_is_regular_file(vmlinux) ? "is not an ELF file with Arm code"
