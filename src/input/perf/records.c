@@ -32,7 +32,7 @@ enum record_type {
 
 enum { MODE_KERNEL = 1, MODE_GUEST = 4 };
 enum { MISC_NOT_CODE = 0x2000, MISC_EXEC = 0x2000, MISC_MADE_UP = 0x2000, MISC_BUILD_ID = 0x4000 };
-enum { HEADER_SIZE = 8, MAX_EVENTS = 1 << 20, MAX_FILES = 32768 };
+enum { HEADER_SIZE = 8, MAX_EVENTS = 1 << 22, MAX_FILES = 32768 };
 
 struct record {
     uint32_t type;
