@@ -31,7 +31,7 @@ static enum sl_live_result end(struct sl_feed *feed)
 
 static enum sl_live_result idle(struct sl_feed *feed)
 {
-    uint64_t now = sl_milliseconds();
+    uint64_t now = feed->last_idle = sl_milliseconds();
 
     if (!feed->is_quiet)
         feed->quiet_since = now;
@@ -63,6 +63,10 @@ enum sl_live_result sl_feed_read(struct sl_feed *feed, const uint8_t **data, siz
 
     if (feed->ended || (stopping && feed->reads_after_stop++ == LAST_READS))
         return end(feed);
+    if (sl_milliseconds() - feed->last_idle >= POLL_MS) {
+        feed->last_idle = sl_milliseconds();
+        return SL_LIVE_IDLE;
+    }
     if (poll(&wanted, 1, feed->is_quiet && !stopping ? POLL_MS : 0) <= 0)
         return stopping ? end(feed) : idle(feed);
 

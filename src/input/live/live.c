@@ -13,11 +13,12 @@
 #include <stdlib.h>
 
 /* The head is what arrives before decoding starts; settings are inferred from it. */
-enum { LONGEST_HEAD = 8 << 20, HEAD_MS = 250, OFLOW_STEP = 1 << 16 };
+enum { LONGEST_HEAD = 8 << 20, HEAD_MS = 250, PATIENT_ROUNDS = 3, OFLOW_STEP = 1 << 16 };
 
 struct live {
     struct sl_feed feed;
     SL_ARRAY(uint8_t) head;
+    size_t tried_size;
     struct sl_oflow head_oflow; /* holds the head's frames */
     struct sl_oflow oflow;
     bool is_oflow;
@@ -112,22 +113,25 @@ static struct sl_file head_of(const struct live *live)
     return (struct sl_file){live->head.items, live->head.count};
 }
 
-/* Reads until `wait` milliseconds after the first new byte, a full head, or the end. */
-static bool extend_head(struct live *live, uint64_t wait)
+/* Reads for HEAD_MS once there is a first byte, or up to a full head or the end. */
+static bool extend_head(struct live *live)
 {
-    uint64_t deadline = UINT64_MAX;
+    uint64_t start = sl_milliseconds();
 
-    while (!live->feed.ended && live->head.count < LONGEST_HEAD && sl_milliseconds() < deadline) {
+    while (!live->feed.ended && live->head.count < LONGEST_HEAD) {
         const uint8_t *data;
         size_t size;
 
+        if (!live->head.count)
+            start = sl_milliseconds();
+        else if (sl_milliseconds() - start >= HEAD_MS)
+            break;
         if (sl_feed_read(&live->feed, &data, &size) != SL_LIVE_DATA)
             continue;
         if (!SL_RESERVE(live->head, size))
             return false;
         memcpy(live->head.items + live->head.count, data, size);
         live->head.count += size;
-        deadline = SL_MIN(deadline, sl_milliseconds() + wait);
     }
     return true;
 }
@@ -163,13 +167,43 @@ static enum sl_status open_head(struct sl_capture *capture, struct live *live,
                              *settings, error);
 }
 
-static bool head_suffices(const char *path, struct live *live, const struct sl_settings *settings)
+enum verdict { WAIT, DECODE_LIVE, READ_TO_END };
+
+/* A stated protocol and framing open any bytes at all. So that frame alignment and trace IDs rest
+ * on evidence, they are set aside unless `trusting`. */
+static enum verdict try_head(const char *path, struct live *live, struct sl_settings settings,
+                             bool trusting)
 {
     struct sl_capture *trial = sl_capture_new(path, "trial");
-    bool suffices = trial && open_head(trial, live, settings, NULL) == SL_OK;
+    enum verdict verdict = WAIT;
 
+    if (!trusting && !(settings.has_framing && settings.framing == SL_FRAMING_RAW))
+        settings.has_protocol = settings.has_framing = false;
+    /* A file of its own is a copy with its bytes swapped, which later ones would not match. */
+    if (trial && open_head(trial, live, &settings, NULL) == SL_OK && trial->sources.count)
+        verdict = trial->files.count ? READ_TO_END : DECODE_LIVE;
     sl_capture_close(trial);
-    return suffices;
+    return verdict;
+}
+
+static enum verdict judge_head(const char *path, struct live *live,
+                               const struct sl_settings *settings, unsigned round)
+{
+    bool is_full = live->head.count >= LONGEST_HEAD, is_bare = is_bare_trace(head_of(live));
+    bool has_news = live->head.count > live->tried_size || round == PATIENT_ROUNDS;
+    enum verdict verdict = WAIT;
+
+    if (live->feed.ended || !live->feed.options.allowed || (is_full && !is_bare))
+        return READ_TO_END;
+    if (is_bare && has_news)
+        verdict = try_head(path, live, *settings, is_full || round >= PATIENT_ROUNDS);
+    live->tried_size = live->head.count;
+    if (verdict == WAIT && is_bare && round == PATIENT_ROUNDS)
+        sl_feed_report(&live->feed,
+                       "no trace recognised in %zu bytes so far; waiting for more (if this is "
+                       "noise, check the bit rate; otherwise give --protocol and --framing)",
+                       live->head.count);
+    return verdict == WAIT && is_full ? DECODE_LIVE : verdict; /* for opening to say why not */
 }
 
 static enum sl_status read_to_end(struct sl_capture *capture, struct live *live,
@@ -202,20 +236,14 @@ enum sl_status sl_live_open(struct sl_capture *capture, const struct sl_settings
         return sl_fail_memory(error);
     SL_TRY(status);
 
-    for (unsigned tries = 1;; tries++) {
-        if (!extend_head(live, HEAD_MS))
+    enum verdict verdict = WAIT;
+    for (unsigned round = 1; verdict == WAIT; round++) {
+        if (!extend_head(live))
             return sl_fail_memory(error);
-        bool is_full = live->head.count >= LONGEST_HEAD, is_bare = is_bare_trace(head_of(live));
-        if (live->feed.ended || !live->feed.options.allowed || (is_full && !is_bare))
-            return read_to_end(capture, live, whole, error);
-        if (is_full || (is_bare && head_suffices(capture->path, live, settings)))
-            break;
-        if (is_bare && tries == 4)
-            sl_feed_report(&live->feed,
-                           "no trace recognised in %zu bytes so far; waiting for more (if this is "
-                           "noise, check the bit rate; otherwise give --protocol and --framing)",
-                           live->head.count);
+        verdict = judge_head(capture->path, live, settings, round);
     }
+    if (verdict == READ_TO_END)
+        return read_to_end(capture, live, whole, error);
     SL_TRY(open_head(capture, live, settings, error));
     capture->buffers.items[0].live =
         (struct sl_live){.read = read_live,

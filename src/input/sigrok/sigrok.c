@@ -4,6 +4,7 @@
 #include "input/sigrok/archive.h"
 #include "input/sigrok/wiring.h"
 #include "util/error.h"
+#include "util/phrase.h"
 #include "util/string.h"
 
 #include <inttypes.h>
@@ -103,33 +104,31 @@ static enum sl_status guess_wiring(const struct recording *recording,
                    recording->capture->path);
 }
 
-static void describe(const struct recording *recording, const struct sl_wiring *wiring, char *text,
-                     size_t size)
+/* Puts the options that would state the wiring before those that were inferred from the bytes. */
+static enum sl_status note_wiring(const struct recording *recording, const struct sl_wiring *wiring)
 {
-    size_t at = (size_t)snprintf(text, size, "--wire %s --pins ", sl_wire_name(wiring->code));
+    struct sl_capture *capture = recording->capture;
+    struct sl_phrase phrase = {0};
 
+    sl_say(&phrase, "--wire %s --pins ", sl_wire_name(wiring->code));
     for (unsigned i = 0; i < wiring->width; i++)
-        at += (size_t)snprintf(text + at, size - at, i ? ",%s" : "%s",
-                               pin_name(recording, wiring->data[i]));
+        sl_say(&phrase, "%s%s", i ? "," : "", pin_name(recording, wiring->data[i]));
     if (wiring->code == SL_WIRE_PARALLEL)
-        snprintf(text + at, size - at, " --clock-pin %s", pin_name(recording, wiring->clock));
+        sl_say(&phrase, " --clock-pin %s", pin_name(recording, wiring->clock));
     else if (recording->metadata->sample_rate)
-        snprintf(text + at, size - at, " --baud %.0f",
-                 recording->metadata->sample_rate / wiring->bit_time);
+        sl_say(&phrase, " --baud %.0f", recording->metadata->sample_rate / wiring->bit_time);
+    if (capture->inferred)
+        sl_say(&phrase, " %s", capture->inferred);
+    free(capture->inferred);
+    capture->inferred = phrase.text;
+    return phrase.failed ? sl_fail_memory(recording->error) : SL_OK;
 }
 
-static enum sl_status report_wiring(const struct recording *recording,
-                                    const struct sl_wiring_guess *guess)
+static bool states_wiring(const struct sl_settings *settings)
 {
-    char text[(SL_MAX_WIDTH + 3) * sizeof recording->metadata->names[0] + 64];
+    const struct sl_open_options *options = settings->options;
 
-    describe(recording, &guess->wiring, text, sizeof text);
-    SL_TRY(sl_capture_warn(recording->capture, recording->error, "reading the pins as %s", text));
-    if (!guess->rivals)
-        return SL_OK;
-    return sl_capture_warn(recording->capture, recording->error,
-                           "pin %s also carries serial data; choose with --pins",
-                           pin_name(recording, (unsigned)__builtin_ctzll(guess->rivals)));
+    return options->pins && (options->clock_pin || (options->wire && options->baud));
 }
 
 /* Damage to the archive ends the samples, but what came before it stands. */
@@ -181,7 +180,10 @@ static enum sl_status open_recording(const struct recording *recording, struct s
 
     SL_TRY(read_hints(recording, &settings, &hints));
     SL_TRY(guess_wiring(recording, &hints, &guess));
-    SL_TRY(report_wiring(recording, &guess));
+    if (guess.rivals)
+        SL_TRY(sl_capture_warn(recording->capture, recording->error,
+                               "pin %s also carries serial data; choose with --pins",
+                               pin_name(recording, (unsigned)__builtin_ctzll(guess.rivals))));
     SL_TRY(decode_pins(recording, &guess.wiring, &bytes));
     if (guess.wiring.code == SL_WIRE_PARALLEL && !settings.has_framing) {
         settings.has_framing = true;
@@ -189,7 +191,7 @@ static enum sl_status open_recording(const struct recording *recording, struct s
     }
     SL_TRY(sl_raw_open(recording->capture, bytes, &settings, recording->error));
     recording->capture->kind = "sigrok";
-    return SL_OK;
+    return states_wiring(&settings) ? SL_OK : note_wiring(recording, &guess.wiring);
 }
 
 enum sl_status sl_sigrok_open(struct sl_capture *capture, struct sl_file file,
