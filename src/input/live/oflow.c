@@ -105,5 +105,7 @@ bool sl_is_oflow(const uint8_t *data, size_t size)
 
     sl_oflow_feed(&oflow, data, tried);
     free(oflow.frames.items);
+    if (oflow.good > 1)
+        tried -= oflow.size; /* a frame that is still arriving counts neither way */
     return oflow.frames.count && oflow.damaged * 4 <= oflow.good && oflow.good_bytes * 2 > tried;
 }

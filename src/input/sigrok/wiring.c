@@ -1,6 +1,7 @@
 #include "input/sigrok/wiring.h"
 
 #include "frame/port.h"
+#include "input/infer/parsing.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ struct trial {
     struct sl_line line;
     bool out_of_memory;
     struct sl_wiring_guess best;
-    uint64_t fewest_ids; /* in the best port wiring's frames */
+    uint64_t fewest_ids, least_cost; /* of the best port wiring's frames */
 };
 
 static uint64_t changed_at(const struct sl_changes *changes, size_t i)
@@ -153,8 +154,8 @@ static unsigned reading_delay(const struct trial *trial, const struct sl_wiring 
     return at_edges > moves / 16 ? (unsigned)(half_period / 2) : 0;
 }
 
-/* Counts the bytes of whole frames between FSYNCs, and their IDs, less those after a slip. */
-static uint64_t score_frames(const struct sl_line *line, uint64_t *ids)
+/* Whether the bytes are frames that keep step with their FSYNCs. Counts their ID bytes. */
+static bool are_frames(const struct sl_line *line, uint64_t *ids)
 {
     struct sl_port port = {0};
     uint64_t slips = 0, frames = 0;
@@ -168,24 +169,39 @@ static uint64_t score_frames(const struct sl_line *line, uint64_t *ids)
         for (unsigned i = 0; event == SL_PORT_FRAME && i < SL_FRAME_SIZE; i += 2)
             *ids += port.frame.bytes[i] & 1;
     }
-    return frames && slips * 8 <= line->fsyncs ? line->bytes.count : 0;
+    return frames && slips * 8 <= line->fsyncs;
 }
 
-/* FSYNCs show which pin is the last bit's, and the rarity of ID bytes which is the first's.
- * Between equals the earlier trial wins, so the others stay in the analyser's order. */
+static uint64_t parsing_cost(struct trial *trial)
+{
+    struct sl_parser_set parsers = {.graph = sl_graph_new()};
+    struct sl_fragment bytes = {.data = trial->line.bytes.items, .size = trial->line.bytes.count};
+    uint64_t cost =
+        parsers.graph ? sl_judge_parsing(&parsers, bytes, SL_FRAMING_TPIU, UINT64_MAX).cost : 0;
+
+    trial->out_of_memory |= !parsers.graph || parsers.graph->out_of_memory;
+    sl_graph_free(parsers.graph);
+    return cost;
+}
+
+/* FSYNCs show which pin has the last bit, the rarity of ID bytes which has the first, and only the
+ * packets tell the others apart. Between equals, the analyser's order wins by coming first. */
 static void try_port(struct trial *trial, struct sl_wiring wiring, double half_period)
 {
+    const struct sl_wiring *best = &trial->best.wiring;
+    bool has_rival = best->code == SL_WIRE_PARALLEL && best->width == wiring.width;
     uint64_t ids = 0;
 
     wiring.delay = reading_delay(trial, &wiring, half_period);
-    uint64_t score = score_frames(decode(trial, &wiring), &ids);
-    bool is_rival =
-        trial->best.wiring.code == SL_WIRE_PARALLEL && trial->best.wiring.width == wiring.width;
+    if (!are_frames(decode(trial, &wiring), &ids) || (has_rival && ids > trial->fewest_ids))
+        return;
 
-    if (score && (is_rival ? ids < trial->fewest_ids : trial->best.wiring.width <= wiring.width)) {
-        trial->best = (struct sl_wiring_guess){.wiring = wiring, .score = score};
-        trial->fewest_ids = ids;
-    }
+    uint64_t cost = parsing_cost(trial);
+    if (has_rival && ids == trial->fewest_ids && cost >= trial->least_cost)
+        return;
+    trial->best = (struct sl_wiring_guess){.wiring = wiring, .score = trial->line.bytes.count};
+    trial->fewest_ids = ids;
+    trial->least_cost = cost;
 }
 
 /* Tries every way to fill wiring.data from `filled` on with the pins left. */
