@@ -99,8 +99,9 @@ ocsd_err_t ocsd_dt_remove_decoder(dcd_tree_handle_t handle, unsigned char trace_
     return OCSD_OK;
 }
 
-static ocsd_datapath_resp_t refuse(const char *component, ocsd_err_t code, ocsd_trc_index_t index,
-                                   const char *message, ocsd_datapath_resp_t response)
+static SL_NOINLINE ocsd_datapath_resp_t refuse(const char *component, ocsd_err_t code,
+                                               ocsd_trc_index_t index, const char *message,
+                                               ocsd_datapath_resp_t response)
 {
     struct dcd_error error = dcd_plain_error(code, message);
 

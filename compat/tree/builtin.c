@@ -20,19 +20,17 @@ static bool take_packet(struct dcd_builtin *builtin, struct sl_input *input)
     return true;
 }
 
-/* Without frames, a WAIT must consume up to the end of the very packet that caused it. */
-static bool goes_by_packets(const struct dcd_builtin *builtin)
-{
-    const struct dcd_tree *tree = builtin->decoder.tree;
-    return builtin->decoder.watched || (!tree->framed && !dcd_tree_in_bulk(tree));
-}
-
+/* Without frames, a WAIT must consume up to the end of the very packet that caused it. A failed
+ * check withdraws the rest of its packet. In both cases a trail may hold just one packet's work. */
 static bool take_input(struct dcd_builtin *builtin, struct sl_input *input)
 {
+    const struct dcd_tree *tree = builtin->decoder.tree;
     struct sl_stream *stream = builtin->stream;
+    bool singly = builtin->checked || (!tree->framed && !dcd_tree_in_bulk(tree));
 
-    if (goes_by_packets(builtin))
+    if (builtin->decoder.watched || (singly && !dcd_is_etm4(&builtin->decoder)))
         return take_packet(builtin, input);
+    stream->flow.prompt = singly;
     return !sl_stream_decode(stream, input) || stream->flow.trail.edges.count ||
            stream->flow.trail.events.count;
 }
@@ -40,7 +38,7 @@ static bool take_input(struct dcd_builtin *builtin, struct sl_input *input)
 static void restart(struct dcd_builtin *builtin)
 {
     builtin->stage = DCD_RUNNING;
-    builtin->skipping = builtin->has_cycles = false;
+    builtin->paused = builtin->skipping = builtin->has_cycles = false;
     dcd_decoder_announce(&builtin->decoder, OCSD_OP_RESET);
 }
 
@@ -80,19 +78,30 @@ static bool renew_graph(struct dcd_builtin *builtin)
     return true;
 }
 
+/* Whether a WAIT has left nothing for FLUSH to do, as it mostly has when there are no frames. */
+static bool is_idle(const struct dcd_builtin *builtin)
+{
+    const struct sl_stream *stream = builtin->stream;
+
+    return !builtin->decoder.tree->framed && !stream->flow.trail.edges.count &&
+           !stream->flow.trail.events.count && !builtin->paused && !stream->carry.size &&
+           builtin->stage == DCD_RUNNING;
+}
+
 static bool run_until_stopped(struct dcd_builtin *builtin, struct sl_input *input)
 {
-    struct sl_flow *flow = &builtin->stream->flow;
+    const struct sl_flow *flow = &builtin->stream->flow;
 
     for (;;) {
-        bool paused = flow->paused;
-
-        if (!dcd_deliver_trail(builtin) || !renew_graph(builtin))
+        if ((flow->trail.edges.count || flow->trail.events.count) && !dcd_deliver_trail(builtin))
+            return is_idle(builtin);
+        if (!OCSD_DATA_RESP_IS_CONT(builtin->decoder.tree->response) || !renew_graph(builtin))
             return false;
-        if (paused)
+        if (builtin->paused)
             sl_stream_resume(builtin->stream);
         else if (!advance(builtin, input))
             return true;
+        builtin->paused = flow->paused;
         if (builtin->checked)
             dcd_withdraw_contradicted(builtin);
     }
@@ -191,11 +200,9 @@ static ocsd_err_t start_stream(struct dcd_builtin *builtin, const struct dcd_bui
                                      .graph = decoder->tree->graph};
     enum sl_status status = sl_stream_new(&stream, &builtin->stream);
 
-    /* A failed check withdraws the rest of its packet, so a trail must hold just that one. The
-     * indexes of STM packets need adjusting. */
     builtin->checked = stream.options.checks || stream.options.range_limit;
-    decoder->watched =
-        builtin->checked || !dcd_decodes(decoder) || decoder->protocol == OCSD_PROTOCOL_STM;
+    /* The indexes of STM packets need adjusting. */
+    decoder->watched = !dcd_decodes(decoder) || decoder->protocol == OCSD_PROTOCOL_STM;
     if (status == SL_ERR_MEMORY)
         return OCSD_ERR_MEM;
     return status ? OCSD_ERR_HW_CFG_UNSUPP : OCSD_OK;

@@ -32,6 +32,7 @@ struct dcd_builtin {
     const struct dcd_protocol *facts;
     enum dcd_stage stage;
     bool checked; /* against the code */
+    bool paused;  /* the stream must be resumed once its trail is delivered */
 
     size_t next_edge, next_event; /* in the stream's trail */
     bool has_cycles;              /* element.cycle_count belongs to the next element */

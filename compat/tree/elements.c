@@ -222,7 +222,7 @@ static ocsd_gen_trc_elem_t convert(struct dcd_builtin *builtin, const struct sl_
     }
 }
 
-static bool deliver_event(struct dcd_builtin *builtin, const struct sl_element *element)
+static SL_NOINLINE bool deliver_event(struct dcd_builtin *builtin, const struct sl_element *element)
 {
     struct dcd_tree *tree = builtin->decoder.tree;
     element_t *out = &builtin->element;
@@ -248,19 +248,21 @@ bool dcd_deliver_trail(struct dcd_builtin *builtin)
     const struct sl_trail *trail = &builtin->stream->flow.trail;
     bool goes_on = OCSD_DATA_RESP_IS_CONT(builtin->decoder.tree->response);
 
-    while (goes_on) {
+    for (;;) {
+
         bool events_left = builtin->next_event < trail->events.count;
         size_t stop =
             events_left ? trail->events.items[builtin->next_event].after : trail->edges.count;
 
-        if (builtin->next_edge < stop) {
-            goes_on = deliver_ranges(builtin, stop);
-        } else if (events_left) {
-            goes_on = deliver_event(builtin, &trail->events.items[builtin->next_event++].element);
-        } else {
+        if (!events_left && builtin->next_edge == stop) {
             dcd_drop_trail(builtin);
-            return true;
+            return goes_on;
         }
+        if (!goes_on)
+            return false;
+        if (builtin->next_edge < stop)
+            goes_on = deliver_ranges(builtin, stop);
+        else
+            goes_on = deliver_event(builtin, &trail->events.items[builtin->next_event++].element);
     }
-    return false;
 }

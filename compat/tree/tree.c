@@ -81,7 +81,9 @@ bool dcd_tree_drain(struct dcd_tree *tree)
 /* What a WAIT leaves unread stays with the caller, so nothing is held. */
 static void feed_unformatted(struct dcd_tree *tree, struct dcd_block *block)
 {
-    while (dcd_tree_drain(tree) && block->at < block->size) {
+    if (!dcd_tree_drain(tree))
+        return;
+    while (block->at < block->size && OCSD_DATA_RESP_IS_CONT(tree->response)) {
         struct sl_mark mark = {.offset = (uint64_t)block->index + block->at};
         struct sl_input input = {.data = block->bytes + block->at,
                                  .size = block->size - block->at,
@@ -117,7 +119,8 @@ static void flush(struct dcd_tree *tree)
 {
     if (tree->tells_of_flush)
         signal_all(tree, DCD_FLUSH);
-    feed(tree, &(struct dcd_block){0});
+    if (dcd_tree_drain(tree) && tree->framed)
+        dcd_frames_feed(tree, &(struct dcd_block){0});
 }
 
 static void reset(struct dcd_tree *tree)

@@ -91,6 +91,7 @@ struct sl_flow {
 
     int32_t weight; /* added to the graph's counts: 1, or 0 to warm up, or -1 to take back */
     bool paused;    /* by pause_at_context, until the trail is cleared */
+    bool prompt;    /* ETMv4 with stamps: the owner drains after each packet that yields anything */
     bool has_reader;
     uint8_t dialect;
     uint8_t trace_id;
@@ -115,6 +116,8 @@ void sl_flow_clear_trail(struct sl_flow *flow);
 /* Whether the trail should be drained before the next packet. */
 SL_INLINE bool sl_flow_wants_drain(const struct sl_flow *flow)
 {
+    if (SL_UNLIKELY(flow->prompt))
+        return flow->trail.edges.count || flow->trail.events.count;
     return flow->trail.edges.count >= SL_TRAIL_EDGES ||
            flow->trail.events.count >= SL_TRAIL_EVENTS || flow->paused;
 }

@@ -132,6 +132,8 @@ SL_INLINE void follow(struct sl_etm4_decoder *decoder, struct sl_flow *flow, str
                 break;
             }
             at += size;
+            if (sl_run_stamps(variant) && flow->prompt)
+                break;
         } else if (SL_LIKELY(size = read_address(&history, at, &entry, variant))) {
             if (SL_UNLIKELY(at + size > end))
                 break;
