@@ -102,7 +102,7 @@ static inline bool sl_counts_have_losses(const struct sl_count_totals *totals)
 /* Finds or adds the entry for a capture's image; `image` may be NULL, for code without a file. */
 struct sl_image_counts *sl_counts_of_image(struct sl_counts *counts, const struct sl_image *image);
 
-/* The same for an image of a saved file, which stays missing until a file is offered. */
+/* The same for an image of a saved file, which is missing unless `path` still holds that build. */
 struct sl_image_counts *sl_counts_of_key(struct sl_counts *counts, const struct sl_image_key *key,
                                          const char *name, const char *path);
 

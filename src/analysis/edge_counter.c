@@ -145,15 +145,23 @@ static bool break_off(struct sl_edge_counter *counter, struct source_state *sour
     return add_pair(counter, from, add_tally(counter, (struct tally){0}, &target));
 }
 
+/* The count in an ETMv4 timestamp repeats cycles that the next count includes. */
+static void add_cycles(struct sl_edge_counter *counter, struct source_state *source,
+                       const struct sl_element *event)
+{
+    enum sl_protocol protocol = counter->job->capture->sources.items[event->source].config.protocol;
+
+    if (!event->cycles.of_next)
+        counter->ranges.items[source->latest].cycles += event->cycles.count;
+    else if (protocol != SL_PROTOCOL_ETM4 && protocol != SL_PROTOCOL_ETE)
+        source->coming_cycles += event->cycles.count;
+}
+
 static bool add_event(struct sl_edge_counter *counter, struct source_state *source,
                       const struct sl_element *event)
 {
     switch (event->kind) {
-    case SL_ELEMENT_CYCLES:
-        *(event->cycles.of_next ? &source->coming_cycles
-                                : &counter->ranges.items[source->latest].cycles) +=
-            event->cycles.count;
-        return true;
+    case SL_ELEMENT_CYCLES: add_cycles(counter, source, event); return true;
     case SL_ELEMENT_EXCEPTION:
         return break_off(counter, source, event->exception.has_return_address,
                          event->exception.return_address);

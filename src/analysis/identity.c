@@ -118,7 +118,7 @@ static struct sl_image_counts *find_or_add(struct sl_counts *counts, struct sl_i
 }
 
 /* A larger file of the same build has been stripped of less. */
-static bool is_better_file(const struct sl_image *kept, size_t size, const char *path)
+static bool is_better_file(const struct sl_image *kept, uint64_t size, const char *path)
 {
     return !kept->bytes || size > kept->size ||
            (size == kept->size && strcmp(path, kept->path) < 0);
@@ -168,5 +168,9 @@ struct sl_image_counts *sl_counts_of_key(struct sl_counts *counts, const struct 
                                          const char *name, const char *path)
 {
     struct sl_image_counts *entry = find_or_add(counts, *key, NULL, name);
-    return entry && offer_text(&entry->saved_path, path) ? entry : NULL;
+    if (!entry || !offer_text(&entry->saved_path, path))
+        return NULL;
+    if (!path || !is_better_file(entry->image, key->size, path))
+        return entry;
+    return sl_counts_offer_file(counts, entry, path) ? entry : NULL;
 }

@@ -110,8 +110,11 @@ static char *read_text(struct reader *reader)
 
     if (!strcmp(word, "-"))
         return NULL;
-    for (const char *at = word; reader->is_valid && *at; at += *at == '%' ? 3 : 1)
-        *out++ = *at == '%' ? (char)hex_byte(reader, at + 1) : *at;
+    for (const char *at = word; reader->is_valid && *at; out++) {
+        bool is_encoded = *at == '%';
+        *out = is_encoded ? (char)hex_byte(reader, at + 1) : *at;
+        at += is_encoded && reader->is_valid ? 3 : 1;
+    }
     *out = 0;
     return word;
 }
@@ -144,9 +147,7 @@ static bool read_image(struct reader *reader)
         return true;
 
     struct sl_image_counts *entry = sl_counts_of_key(reader->counts, &key, name ? name : "", path);
-    return entry && SL_APPEND(reader->entries, entry) &&
-           (!path || (entry->image->bytes && entry->image->size >= key.size) ||
-            sl_counts_offer_file(reader->counts, entry, path));
+    return entry && SL_APPEND(reader->entries, entry);
 }
 
 static bool read_run(struct reader *reader)

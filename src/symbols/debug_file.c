@@ -52,7 +52,6 @@ static bool is_same_build(const struct search *search, Elf *elf)
     return false;
 }
 
-/* libdw unpacks compressed sections in place, which an image's read-only bytes do not allow. */
 static Elf *open_elf(const char *path)
 {
     int descriptor = sl_is_regular_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -84,7 +83,9 @@ SL_PRINTF(2, 3) static void try_path(struct search *search, const char *format, 
     va_start(arguments, format);
     char *path = sl_vformat(format, arguments);
     va_end(arguments);
-    Elf *elf = sl_binary_allocated(search->binary, path) ? open_elf(path) : NULL;
+    bool is_another = sl_binary_allocated(search->binary, path) &&
+                      !sl_is_same_file(path, search->binary->image->path);
+    Elf *elf = is_another ? open_elf(path) : NULL;
     free(path);
     keep_if(search, elf,
             sl_find_section(elf, search->section, &header) && is_same_build(search, elf));
@@ -144,17 +145,20 @@ static void follow_debug_link(struct search *search)
     }
 }
 
+Elf *sl_reopen_own_file(struct sl_binary *binary)
+{
+    struct search search = {.binary = binary};
+    Elf *own = open_elf(binary->image->path);
+
+    keep_if(&search, own, own);
+    return search.found;
+}
+
 Elf *sl_open_debug_file(struct sl_binary *binary, const char *section)
 {
     const struct sl_image *image = binary->image;
     struct search search = {.binary = binary, .section = section, .build_id = &image->build_id};
-    GElf_Shdr header;
 
-    if (sl_find_section(binary->elf, section, &header)) {
-        Elf *own = open_elf(image->path);
-        keep_if(&search, own, own);
-        return search.found;
-    }
     search_by_build_id(&search);
     follow_debug_link(&search);
     if (image->build_id.size)

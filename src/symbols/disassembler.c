@@ -118,15 +118,32 @@ static void leave_it_block(const struct llvm *llvm, void *context, unsigned leng
         llvm->disassemble(context, &nop, sizeof nop, 0, ignored, sizeof ignored);
 }
 
-/* LLVM writes tabs, and a branch's target as a distance. */
-static void tidy(const char *raw, const struct sl_instruction *instruction, char *text)
+/* The address that a direct branch, ADR, ADRP or A64 literal load refers to; false for the rest. */
+static bool find_target(enum sl_isa isa, uint32_t opcode, uint64_t address, const char *distance,
+                        uint64_t *target)
+{
+    struct sl_instruction instruction = sl_isa_classify(isa, opcode, address, 0);
+    bool is_adr = (opcode & 0x1f000000) == 0x10000000;
+    bool is_literal_load = (opcode & 0x3b000000) == 0x18000000;
+
+    *target = instruction.target;
+    if (instruction.waypoint == SL_WAYPOINT_DIRECT)
+        return true;
+    if (is_adr && sl_bit(opcode, 31))
+        address &= ~UINT64_C(0xfff);
+    *target = address + (uint64_t)strtoll(distance, NULL, 0);
+    return isa == SL_ISA_A64 && (is_adr || is_literal_load);
+}
+
+/* LLVM writes tabs, and an address as its distance. */
+static void tidy(const char *raw, enum sl_isa isa, uint32_t opcode, uint64_t address, char *text)
 {
     raw += strspn(raw, " \t");
-    const char *distance = instruction->waypoint == SL_WAYPOINT_DIRECT ? strrchr(raw, '#') : NULL;
+    const char *distance = strrchr(raw, '#');
+    uint64_t target;
 
-    if (distance)
-        snprintf(text, SL_DISASSEMBLY_SIZE, "%.*s0x%" PRIx64, (int)(distance - raw), raw,
-                 instruction->target);
+    if (distance && find_target(isa, opcode, address, distance + 1, &target))
+        snprintf(text, SL_DISASSEMBLY_SIZE, "%.*s0x%" PRIx64, (int)(distance - raw), raw, target);
     else
         snprintf(text, SL_DISASSEMBLY_SIZE, "%s", raw);
     while ((text = strpbrk(text, "\t\n")))
@@ -144,9 +161,8 @@ void sl_disassemble(struct sl_disassembler *disassembler, enum sl_isa isa, uint3
         void *context = disassembler->contexts[i];
         if (dialects[i].isa == isa &&
             llvm->disassemble(context, &opcode, size, address, raw, sizeof raw) == size) {
-            struct sl_instruction instruction = sl_isa_classify(isa, opcode, address, 0);
-            leave_it_block(llvm, context, instruction.it_length);
-            tidy(raw, &instruction, text);
+            leave_it_block(llvm, context, sl_isa_classify(isa, opcode, address, 0).it_length);
+            tidy(raw, isa, opcode, address, text);
             return;
         }
     }

@@ -93,8 +93,10 @@ void sl_choose_functions(struct sl_binary *binary, sl_candidates *candidates);
 
 /* ---- Debug files. Each lives as long as the binary. ---- */
 
-/* The binary's own file, if it holds the section, or else a debug file of the same build that
- * does, or else NULL. */
+/* For libdw, which unpacks compressed sections in place; an image's bytes are read-only. */
+Elf *sl_reopen_own_file(struct sl_binary *binary);
+
+/* Another file of the same build that holds the section, or NULL. */
 Elf *sl_open_debug_file(struct sl_binary *binary, const char *section);
 
 /* The file of debug information that several packages share, by its recorded name and build ID. */

@@ -64,7 +64,10 @@ static const char *open_dwarf(struct sl_binary *binary, struct sl_debug_info *in
     if (binary->header.e_type == ET_REL)
         return "it is not linked";
 
-    Elf *file = sl_open_debug_file(binary, ".debug_line");
+    GElf_Shdr header;
+    Elf *file = sl_find_section(binary->elf, ".debug_line", &header)
+                    ? sl_reopen_own_file(binary)
+                    : sl_open_debug_file(binary, ".debug_line");
     if (!file)
         return "it has no debug information, and no separate debug file was found";
     if (sl_dynlib_load("libdw.so.1", SL_LIBDW_FUNCTIONS(SL_DYNLIB_NAME), &info->dw, NULL) != SL_OK)

@@ -104,12 +104,12 @@ static int compare_mappings(const void *left, const void *right)
 
 void sl_read_symbol_tables(struct sl_binary *binary, sl_candidates *candidates)
 {
+    struct table separate = {binary, candidates, sl_open_debug_file(binary, ".symtab"), true};
     struct table own = {binary, candidates, binary->elf, true};
-    struct table separate = own, dynamic = own;
+    struct table dynamic = {binary, candidates, binary->elf, false};
 
-    dynamic.is_complete = false;
-    if (read_table(own, ".symtab") ||
-        ((separate.elf = sl_open_debug_file(binary, ".symtab")) && read_table(separate, ".symtab")))
+    /* The debug file comes first, as stripping may have left a part of the table behind. */
+    if (read_table(separate, ".symtab") || read_table(own, ".symtab"))
         binary->origin = SL_SYMBOLS_FULL;
     else if (read_table(dynamic, ".dynsym"))
         binary->origin = SL_SYMBOLS_DYNAMIC;

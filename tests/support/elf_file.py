@@ -3,9 +3,11 @@ import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Union
 
 RELOCATABLE, EXECUTABLE, SHARED, CORE = 1, 2, 3, 4
-AARCH64, X86_64 = 183, 62
+AARCH64, ARM, X86_64 = 183, 40, 62
+GLOBAL, WEAK, LOCAL, LABEL, IFUNC = 0x12, 0x22, 0x02, 0x00, 0x1A  # of symbols
 TEXT_OFFSET = 0x1000  # of the code in the file
 JUMP26 = 282
 
@@ -22,6 +24,12 @@ class Section:
     entry_size: int = 0
 
 
+class Symbol(NamedTuple):
+    offset: int
+    size: int
+    info: int = GLOBAL
+
+
 def string_table(names: Sequence[str]) -> tuple[bytes, dict[str, int]]:
     table, offsets = b"\0", {}
     for name in names:
@@ -31,15 +39,17 @@ def string_table(names: Sequence[str]) -> tuple[bytes, dict[str, int]]:
 
 
 def write_elf(path: Path, code: bytes, address: int = TEXT_OFFSET, *, kind: int = SHARED,
-              build_id: bytes = b"", symbols: Mapping[str, int] = {},
+              build_id: bytes = b"", symbols: Mapping[str, Union[int, Symbol]] = {},
               jumps: Mapping[int, str] = {}, machine: int = AARCH64,
               debug_only: bool = False) -> Path:
-    """`symbols` are functions, by offset in the code. `jumps` are branches to be relocated."""
+    """A bare offset is a function that runs to the end. `jumps` are branches to be relocated."""
+    defined = {name: at if isinstance(at, Symbol) else Symbol(at, len(code) - at)
+               for name, at in symbols.items()}
     names = [*symbols, *sorted(set(jumps.values()) - set(symbols))]
     strings, name_at = string_table(names)
     table = bytes(24) + b"".join(
-        struct.pack("<IBBHQQ", name_at[name], 0x12, 0, 1, address + symbols[name],
-                    len(code) - symbols[name]) if name in symbols
+        struct.pack("<IBBHQQ", name_at[name], defined[name].info, 0, 1,
+                    address + defined[name].offset, defined[name].size) if name in symbols
         else struct.pack("<IBBHQQ", name_at[name], 0x10, 0, 0, 0, 0) for name in names)
     relocations = b"".join(struct.pack("<QQq", at, (names.index(name) + 1) << 32 | JUMP26, 0)
                            for at, name in jumps.items())
