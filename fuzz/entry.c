@@ -13,6 +13,16 @@ static const struct target {
 
 static const struct target *chosen;
 
+const struct enc_program *fuzz_program(enum enc_machine machine)
+{
+    static struct enc_flow *flows[ENC_MACHINE_COUNT];
+
+    if (!flows[machine])
+        flows[machine] = enc_synthetic_flow(
+            &(struct enc_shape){.machine = machine, .code_size = 1, .exception_period = 20});
+    return &flows[machine]->program;
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     const char *name = getenv("SIGHTLINE_FUZZ_TARGET");

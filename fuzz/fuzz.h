@@ -2,6 +2,7 @@
 #ifndef SL_FUZZ_FUZZ_H
 #define SL_FUZZ_FUZZ_H
 
+#include "encoder/synthetic.h"
 #include "support/test.h"
 #include "system/file.h"
 
@@ -18,7 +19,9 @@
     X(perf)                                                                                        \
     X(raw)                                                                                         \
     X(elf)                                                                                         \
-    X(sigrok)
+    X(sigrok)                                                                                      \
+    X(counts)                                                                                      \
+    X(capi)
 
 #define X(name) void fuzz_##name(struct sl_file input);
 FUZZ_TARGETS(X)
@@ -46,6 +49,9 @@ static inline uint32_t fuzz_take(struct sl_file *input, size_t size)
     memcpy(&value, bytes.data, bytes.size);
     return value;
 }
+
+/* The program that seeds.py has the encoder trace. */
+const struct enc_program *fuzz_program(enum enc_machine machine);
 
 /* A private folder, which is emptied after each input. */
 const char *fuzz_folder(void);

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from support.command import Word
+from support import loops, perf_data
+from support.command import Word, sightline
 from support.encoded import encode
 
 DEMO = Path(__file__).parents[1] / "demo"
@@ -15,6 +16,16 @@ FEATURES = ["", "return-stack,timestamps,context-ids", "cycles,broadcast,events,
             "speculation,cycles,corners,return-stack", "q,source-address,corners"]
 SIGROK_METADATA = (b"[device 1]\ncapturefile=logic-1\nsamplerate=8 MHz\nunitsize=1\n"
                    b"probe1=D0\nprobe2=D1\nprobe3=D2\nprobe4=D3\nprobe5=CLK\n")
+# A machine, and the registers of each protocol's ocsd_*_cfg.
+CAPI_SETTINGS = {
+    "etm4": ("a64", "trcidr0 trcidr1 trcidr2 trcidr8 trcidr9 trcidr10 trcidr11 trcidr12 trcidr13 "
+                    "trcconfigr trctraceidr"),
+    "ete": ("a64", "trcidr0 trcidr1 trcidr2 trcidr8 trcdevarch trcconfigr trctraceidr"),
+    "etm3": ("aarch32", "etmidr etmcr etmccer etmtraceidr"),
+    "ptm": ("aarch32", "etmidr etmcr etmccer etmtraceidr"),
+    "stm": ("a64", "stmtcsr"),
+    "itm": ("m", "itmtcr"),
+}
 Files = dict[str, bytes]
 
 
@@ -33,11 +44,14 @@ def bits(byte: int) -> list[int]:
     return [byte >> bit & 1 for bit in range(8)]
 
 
-def registers(files: Files) -> bytes:
+def registers(files: Files) -> dict[str, int]:
     source = configparser.ConfigParser()
     source.read_string(files["source_0.ini"].decode())
-    return b"".join(struct.pack("<I", int(value, 0))
-                    for name, value in source["regs"].items() if "traceidr" not in name)
+    return {name: int(value, 0) for name, value in source["regs"].items()}
+
+
+def packed(words: list[int]) -> bytes:
+    return struct.pack(f"<{len(words)}I", *words)
 
 
 def protocol(name: str, *machines: str) -> Iterator[bytes]:
@@ -45,7 +59,8 @@ def protocol(name: str, *machines: str) -> Iterator[bytes]:
         for number, features in enumerate(FEATURES):
             files = snapshot_files("--protocol", name, "--machine", machine, "--framing", "raw",
                                    "--features", features)
-            yield (bytes([MACHINES.index(machine), number]) + bytes(24) + registers(files)
+            values = [value for reg, value in registers(files).items() if "traceidr" not in reg]
+            yield (bytes([MACHINES.index(machine), number]) + bytes(24) + packed(values)
                    + files["trace_0.bin"])
 
 
@@ -57,7 +72,7 @@ def frames() -> Iterator[bytes]:
 
 
 def snapshot() -> Iterator[bytes]:
-    for name in "etm4", "ete", "etm3", "ptm":
+    for name in "etm4", "ete", "etm3", "ptm", "stm", "itm":
         files = snapshot_files("--protocol", name, "--cores", 1 + (name == "etm4"))
         del files["truth.json"]
         yield joined({name: data[:64] if ".bin" in name else data for name, data in files.items()})
@@ -78,7 +93,25 @@ def sigrok() -> Iterator[bytes]:
 
 
 def perf() -> Iterator[bytes]:
-    yield b"PERFILE2"
+    for unit, thread in (perf_data.ETM4, None), (perf_data.ETE, 7), (perf_data.ETM3, None):
+        recording = perf_data.Recording(unit=unit, per_thread=thread, kernel_time=True,
+                                        options=perf_data.CONTEXT_IDS | perf_data.TIMESTAMPS)
+        recording.clock(1, 2, 3)
+        recording.map_kernel("[kernel.kallsyms]_text", 0xFFFF800000000000, 0x1000)
+        recording.map_kernel("/lib/modules/one.ko", 0xFFFF800000010000, 0x1000)
+        recording.list_build_id("/other", bytes(range(20)))
+        recording.hardware_id(0, 0x10)
+        recording.name(7, "primes", is_exec=True)
+        recording.map(7, "/primes", 0x400000, offset=0)
+        recording.fork(7, 8)
+        recording.start(7)
+        recording.run(loops.visit(0x400150, 3, thread=7, time=recording.now), thread=7)
+        recording.burst(loops.SYNC + loops.visit(0x400270), perf_data.RAW | perf_data.TRUNCATED,
+                        cpu=1, thread=8)
+        recording.exit(7)
+        yield from (recording.content(), recording.content(finished=False), recording.piped())
+    recording.compress()
+    yield recording.content()
 
 
 def raw() -> Iterator[bytes]:
@@ -88,13 +121,32 @@ def raw() -> Iterator[bytes]:
     yield b"".join(b"%08x: %s\r\n" % (at, trace[at:at + 16].hex(" ", 2).encode())
                    for at in range(0, len(trace), 16))
     yield b"".join(b"0x%08X,\n" % word for word, in struct.iter_unpack("<I", trace))
-    for name in "ete", "etm3", "ptm":
+    for name in "ete", "etm3", "ptm", "stm", "itm":
         for framing in "raw", "tpiu":
             yield snapshot_files("--protocol", name, "--framing", framing)["trace_0.bin"]
 
 
 def elf() -> Iterator[bytes]:
     yield (DEMO / "primes").read_bytes()
+
+
+def counts() -> Iterator[bytes]:
+    saved = sightline("profile", "--format", "counts", DEMO).stdout.encode().splitlines(True)
+    yield b"".join(saved[:20] + saved[-10:])
+
+
+def capi() -> Iterator[bytes]:
+    feed, signal, create, add_code, listen, set_answers = 0, 1, 2, 4, 6, 7
+    for number, (name, (machine, fields)) in enumerate(CAPI_SETTINGS.items()):
+        for framing, frame_flags in ("raw", 0), ("coresight", 0x24), ("tpiu", 3):
+            files = snapshot_files("--protocol", name, "--framing", framing, "--features",
+                                   FEATURES[frame_flags % 5])
+            settings = packed([registers(files)[field] for field in fields.split()] + [0x864, 3])
+            trace = files["trace_0.bin"]
+            yield (struct.pack("<BBBBIB52s", MACHINES.index(machine), frame_flags, create, number,
+                               2, frame_flags, settings)
+                   + bytes([add_code, 2, add_code, 1, listen, 0, set_answers, 44])
+                   + struct.pack("<BBH", feed, 0, len(trace)) + trace + bytes([signal, 0]))
 
 
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
@@ -104,13 +156,15 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "etm3": partial(protocol, "etm3", "aarch32", "m"),
     "ptm": partial(protocol, "ptm", "aarch32"),
     "mtb": partial(protocol, "mtb", "m"),
-    "stm": lambda: iter([bytes(30) + b"\xff" * 10 + b"\x0f\x0f\x30\x41\x12"]),
-    "itm": lambda: iter([bytes(35) + b"\x80\x01A"]),
+    "stm": partial(protocol, "stm", "a64"),
+    "itm": partial(protocol, "itm", "m"),
     "snapshot": snapshot,
     "perf": perf,
     "raw": raw,
     "elf": elf,
     "sigrok": sigrok,
+    "counts": counts,
+    "capi": capi,
 }
 
 

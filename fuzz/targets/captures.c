@@ -100,10 +100,3 @@ void fuzz_raw(struct sl_file input)
     open_and_decode(fuzz_write_file("trace", input),
                     &(struct sl_open_options){.images = {&image, 1, 1}});
 }
-
-void fuzz_elf(struct sl_file input)
-{
-    const char *image = fuzz_write_file("program", input);
-
-    open_and_decode(DEMO_FOLDER, &(struct sl_open_options){.images = {&image, 1, 1}});
-}

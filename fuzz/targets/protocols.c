@@ -2,7 +2,6 @@
  *
  * Input: the machine (1 byte), the seed of the options (1), changes to the program (6 each), the
  * registers that the protocol has, in the order of enum sl_register (4 each), then the trace. */
-#include "encoder/synthetic.h"
 #include "fuzz.h"
 #include "input/snapshot/snapshot.h"
 #include "support/decode.h"
@@ -11,17 +10,6 @@
 #include <stdlib.h>
 
 enum { PATCHES = 4 };
-
-/* The program that seeds.py has the encoder trace. */
-static const struct enc_program *program_of(enum enc_machine machine)
-{
-    static struct enc_flow *flows[ENC_MACHINE_COUNT];
-
-    if (!flows[machine])
-        flows[machine] = enc_synthetic_flow(
-            &(struct enc_shape){.machine = machine, .code_size = 1, .exception_period = 20});
-    return &flows[machine]->program;
-}
 
 /* A word of 0 leaves the code as it is. */
 static uint8_t *patched_copy(const struct enc_segment *segment, struct sl_file *input)
@@ -51,7 +39,7 @@ static void fuzz_protocol(enum sl_protocol protocol, struct sl_file input)
 {
     enum enc_machine machine = fuzz_take(&input, 1) % ENC_MACHINE_COUNT;
     uint64_t seed = fuzz_take(&input, 1);
-    struct enc_program program = *program_of(machine);
+    struct enc_program program = *fuzz_program(machine);
     uint8_t *application = patched_copy(&program.segments[0], &input);
 
     program.segments[0].bytes = application;

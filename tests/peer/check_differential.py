@@ -82,5 +82,8 @@ class Differential(CommandTest):
         self.compare("etm3", ["aarch32", "m"], [
             "", "cycles", "timestamps,context-ids", "broadcast,events"])
 
+    def test_software_trace(self):
+        self.compare("stm", ["a64"], ["", "timestamps", "timestamps,events"])
+
     def test_several_cores_in_one_buffer(self):
         self.compare("etm4", ["a64"], ["context-ids"], "--cores", 4)
