@@ -74,26 +74,27 @@ static void skip_rows(sl_text *out, size_t start, uint64_t *skip)
     out->count -= (size_t)(kept - first);
 }
 
-/* The first columns are fixed, so the source's number goes last. Rows grow from the end down. */
+/* The first columns are fixed, so the source's number goes last. The rows are built anew behind
+ * themselves, and then moved down. */
 static bool add_source_column(sl_text *out, size_t start, uint32_t source)
 {
-    char column[2 * SL_TEXT_SLACK];
-    size_t size = (size_t)(sl_put_decimal(sl_put(column, ","), source) - column);
-    size_t shift = 0;
+    char ending[2 * SL_TEXT_SLACK];
+    size_t size = (size_t)(sl_put(sl_put_decimal(sl_put(ending, ","), source), "\n") - ending);
+    size_t end = out->count;
 
-    for (size_t i = start; i < out->count; i++)
-        shift += out->items[i] == '\n' ? size : 0;
-    if (!SL_RESERVE(*out, shift))
-        return false;
-    out->count += shift;
-    for (size_t i = out->count - shift; shift > 0;) {
-        char character = out->items[--i];
-        out->items[i + shift] = character;
-        if (character == '\n') {
-            shift -= size;
-            memcpy(out->items + i + shift, column, size);
-        }
+    for (size_t at = start; at < end;) {
+        const char *row = out->items + at;
+        size_t length = (size_t)((const char *)memchr(row, '\n', end - at) - row);
+        char *copy = sl_text_room(out, length + size);
+
+        if (!copy)
+            return false;
+        copy = sl_put_bytes(copy, out->items + at, length);
+        sl_text_end_at(out, sl_put_in_steps(copy, ending, size, SL_TEXT_SLACK));
+        at += length + 1;
     }
+    memmove(out->items + start, out->items + end, out->count - end);
+    out->count -= end - start;
     return true;
 }
 

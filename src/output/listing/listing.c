@@ -8,6 +8,10 @@
 
 #include <stdlib.h>
 
+/* Text is written by one thread at a time, which this many keep busy. More would only hold
+ * megabytes of it each while they wait. */
+enum { MOST_THREADS = 4 };
+
 struct shared {
     const struct sl_job *job;
     const struct sl_listing *listing;
@@ -110,6 +114,7 @@ enum sl_status sl_list(const struct sl_job *job, const struct sl_listing *listin
     bool is_parallel = listing->view->is_parallel && !listing->by_time && !listing->last &&
                        count_sources(job, sl_source_is_software) == 0;
 
+    own.threads = SL_MIN(job->threads, MOST_THREADS);
     own.options.ordered = true;
     own.options.kinds = wanted_kinds(listing);
     if (listing->format == SL_LIST_CSV && !write_header(listing, job->capture))
