@@ -181,14 +181,13 @@ static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
     struct sl_graph *graph = flow->graph;
     bool to_address = atoms == SL_ATOM_TO_ADDRESS;
     uint32_t edges[SL_MAX_ATOMS];
-    struct sl_step step = {.key = sl_step_key(flow->block, atoms),
-                           .next = flow->block,
-                           .rest = to_address ? SL_ATOM_E : atoms};
+    uint32_t rest = to_address ? SL_ATOM_E : atoms;
+    struct sl_step step = {.block = flow->block, .atoms = atoms, .next = flow->block};
 
-    while (step.rest != SL_NO_ATOMS && step.next >= SL_BLOCK_FIRST_REAL &&
+    while (rest != SL_NO_ATOMS && step.next >= SL_BLOCK_FIRST_REAL &&
            step.edge_count < SL_MAX_ATOMS) {
         uint32_t block = step.next;
-        uint32_t edge = block * 2 + (step.rest & 1);
+        uint32_t edge = block * 2 + (rest & 1);
 
         if (graph->blocks[block].end == SL_END_UNREAD)
             sl_read_block(flow, block, to_waypoint);
@@ -197,7 +196,7 @@ static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
             break;
         edges[step.edge_count++] = edge;
         step.instructions += (uint16_t)graph->ranges[edge].instructions;
-        step.rest >>= 1;
+        rest >>= 1;
         if (pushes_return(flow, &graph->ranges[edge])) {
             step.return_block = sl_graph_next(graph, block, false);
             step.pushes = 1;
@@ -212,7 +211,8 @@ struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms)
     if ((flow->has_reader && !flow->options.stamps) || flow->block < SL_BLOCK_FIRST_REAL)
         return NULL;
 
-    struct sl_step *step = sl_memo_find(&flow->graph->memo, flow->block, atoms);
+    struct sl_run run = sl_run_begin(flow);
+    struct sl_step *step = sl_run_find_step(&run, atoms);
     if (!step)
         step = build_step(flow, atoms);
     return step && !sl_step_may_be_stale(flow, step) ? step : NULL;
@@ -229,7 +229,7 @@ static bool take_step(struct sl_flow *flow, uint32_t *atoms, uint64_t offset)
     struct sl_run run = sl_run_begin(flow);
     sl_run_step(&run, step, offset, variant);
     sl_run_end(&run, variant);
-    *atoms = step->rest;
+    *atoms = sl_atoms_after(step, *atoms);
     return true;
 }
 

@@ -11,7 +11,8 @@ enum {
     FIRST_BLOCKS = 512,
     FIRST_SLOTS = 2048,
     FULL_BLOCKS = 235000, /* with its tables, about 80 MiB */
-    FULL_STEPS = 500000,
+    FULL_STEPS = 400000,
+    SETTLE_BYTES = 1 << 30, /* a step's hits are 32 bits wide, and a byte adds at most one */
     FULL_VIEWS = 100000,
     FULL_WINDOW_BYTES = 32 << 20,
     SPAN_KIND_SHIFT = 29 /* a span's tag is its first block, with the kind of goal above */
@@ -108,18 +109,16 @@ static struct sl_address_slot *claim_slot(struct sl_graph *graph, uint64_t addre
     return probe(graph, address, tag);
 }
 
-/* Stores the entry in its home slot, the only one that the hot loop looks at. */
-static uint32_t settle_slot(struct sl_graph *graph, struct sl_address_slot *slot,
-                            struct sl_address_slot entry)
+uint32_t sl_graph_find_target(struct sl_graph *graph, uint64_t address, uint32_t tag)
 {
-    struct sl_address_slot *home =
-        &graph->index[sl_address_home(entry.address, entry.tag, graph->index_mask)];
+    struct sl_address_slot *home = &graph->index[sl_address_home(address, tag, graph->index_mask)];
+    struct sl_address_slot *slot = probe(graph, address, tag), found = *slot;
 
-    if (entry.block) {
+    if (found.block) {
         *slot = *home;
-        *home = entry;
+        *home = found;
     }
-    return entry.block;
+    return found.block;
 }
 
 uint32_t sl_graph_block_at(struct sl_graph *graph, uint32_t view, uint64_t address, enum sl_isa isa,
@@ -130,8 +129,10 @@ uint32_t sl_graph_block_at(struct sl_graph *graph, uint32_t view, uint64_t addre
 
     if (!slot)
         return fail(graph);
-    uint32_t block = slot->block ? slot->block : add_block(graph, view, address, isa, it_left);
-    return settle_slot(graph, slot, (struct sl_address_slot){address, tag, block});
+    if (!slot->block)
+        *slot =
+            (struct sl_address_slot){address, tag, add_block(graph, view, address, isa, it_left)};
+    return slot->block;
 }
 
 uint32_t sl_graph_span(struct sl_graph *graph, uint32_t start, struct sl_goal goal)
@@ -147,7 +148,8 @@ uint32_t sl_graph_span(struct sl_graph *graph, uint32_t start, struct sl_goal go
     const struct sl_range *range = sl_graph_range(graph, start);
     const struct sl_block *first = &graph->blocks[start];
     uint32_t span = add_block(graph, first->view, range->start, range->isa, first->it_before);
-    return settle_slot(graph, slot, (struct sl_address_slot){goal.value, tag, span});
+    *slot = (struct sl_address_slot){goal.value, tag, span};
+    return span;
 }
 
 uint32_t sl_graph_loose_block(struct sl_graph *graph, uint32_t view, const struct sl_range *range,
@@ -294,9 +296,9 @@ void sl_graph_clear(struct sl_graph *graph)
 
 bool sl_graph_is_full(const struct sl_graph *graph)
 {
-    return graph->block_count > FULL_BLOCKS || graph->memo.count > FULL_STEPS ||
-           graph->pairs.count > FULL_STEPS || graph->views.count > FULL_VIEWS ||
-           graph->windows.bytes.count > FULL_WINDOW_BYTES || graph->windows.last_epoch > INT32_MAX;
+    return graph->block_count > FULL_BLOCKS || graph->pairs.count > FULL_STEPS ||
+           graph->views.count > FULL_VIEWS || graph->windows.bytes.count > FULL_WINDOW_BYTES ||
+           graph->windows.last_epoch > INT32_MAX;
 }
 
 void sl_graph_settle_counts(struct sl_graph *graph)
@@ -312,4 +314,15 @@ void sl_graph_settle_counts(struct sl_graph *graph)
         step->hits = 0;
     }
     graph->unsettled_bytes = 0;
+}
+
+void sl_graph_tidy(struct sl_graph *graph)
+{
+    graph->unsettled_bytes += graph->untidied_bytes;
+    graph->untidied_bytes = 0;
+    if ((graph->unsettled_bytes > SETTLE_BYTES || graph->memo.count > FULL_STEPS) &&
+        !graph->flows->options.ordered)
+        sl_graph_settle_counts(graph);
+    if (graph->memo.count > FULL_STEPS)
+        sl_memo_clear(&graph->memo);
 }

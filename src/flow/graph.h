@@ -86,6 +86,8 @@ struct sl_address_slot {
     uint32_t block;
 };
 
+enum { SL_TIDY_BYTES = 64 << 10 };
+
 struct sl_flow;
 
 struct sl_graph {
@@ -104,10 +106,10 @@ struct sl_graph {
     SL_ARRAY(struct sl_view) views;
     struct sl_map view_index;
 
-    uint64_t unsettled_bytes; /* of trace since the counts were settled */
-    struct sl_flow *flows;    /* those attached, as a list */
-    uint32_t generation;      /* changes when edge numbers lose their meaning */
-    bool out_of_memory;       /* sticky: results since then are incomplete */
+    size_t untidied_bytes, unsettled_bytes; /* of trace */
+    struct sl_flow *flows;                  /* those attached, as a list */
+    uint32_t generation;                    /* changes when edge numbers lose their meaning */
+    bool out_of_memory;                     /* sticky: results since then are incomplete */
 };
 
 /* Returns NULL if memory runs out. */
@@ -122,6 +124,27 @@ bool sl_graph_is_full(const struct sl_graph *graph);
 
 /* Brings `counts` up to date with the memo's hits. */
 void sl_graph_settle_counts(struct sl_graph *graph);
+
+/* Housekeeping that falls due as trace goes by. Not during a run. */
+void sl_graph_tidy(struct sl_graph *graph);
+
+SL_INLINE void sl_graph_count_bytes(struct sl_graph *graph, size_t bytes)
+{
+    graph->untidied_bytes += bytes;
+    if (SL_UNLIKELY(graph->untidied_bytes >= SL_TIDY_BYTES))
+        sl_graph_tidy(graph);
+}
+
+/* Whether paths through the code repeat enough for long steps to be used again. Real programs need
+ * about one step for each block; branches that depend on random data need many more. */
+SL_INLINE bool sl_graph_paths_repeat(const struct sl_graph *graph)
+{
+    return graph->memo.count < 2 * graph->block_count;
+}
+
+/* The block with this key, or SL_BLOCK_LOST. It moves to its home slot, where the hot loop looks.
+ */
+uint32_t sl_graph_find_target(struct sl_graph *graph, uint64_t address, uint32_t tag);
 
 static inline const struct sl_view *sl_graph_view_of(const struct sl_graph *graph, uint32_t edge)
 {

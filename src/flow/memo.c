@@ -6,25 +6,21 @@
 
 enum { FIRST_SLOTS = 1024 };
 
-static uint32_t home_of(const struct sl_memo *memo, uint64_t key)
+static struct sl_step *probe(const struct sl_memo *memo, uint32_t block, uint32_t atoms)
 {
-    return sl_step_home((uint32_t)(key >> 32), (uint32_t)key, memo->mask);
-}
+    struct sl_step *steps = memo->steps;
+    uint32_t at = sl_step_home(block, atoms, memo->mask);
 
-static struct sl_step *probe(const struct sl_memo *memo, uint64_t key)
-{
-    uint32_t at = home_of(memo, key);
-
-    while (memo->steps[at].key && memo->steps[at].key != key)
+    while (steps[at].block && (steps[at].block != block || steps[at].atoms != atoms))
         at = (at + 1) & memo->mask;
-    return &memo->steps[at];
+    return &steps[at];
 }
 
 /* The hot loop looks only at the home slot. The step that makes way stays within its own cluster.
  */
 static struct sl_step *move_home(struct sl_memo *memo, struct sl_step *step)
 {
-    struct sl_step *home = &memo->steps[home_of(memo, step->key)];
+    struct sl_step *home = &memo->steps[sl_step_home(step->block, step->atoms, memo->mask)];
     struct sl_step displaced = *home;
 
     *home = *step;
@@ -44,8 +40,8 @@ static bool resize(struct sl_memo *memo, uint32_t slots)
     memo->steps = steps;
     memo->mask = slots - 1;
     for (uint32_t i = 0; i < old_slots; i++)
-        if (old[i].key)
-            *probe(memo, old[i].key) = old[i];
+        if (old[i].block)
+            *probe(memo, old[i].block, old[i].atoms) = old[i];
     sl_table_free(old, old_slots, sizeof *old);
     return true;
 }
@@ -70,8 +66,8 @@ void sl_memo_clear(struct sl_memo *memo)
 
 struct sl_step *sl_memo_find(struct sl_memo *memo, uint32_t block, uint32_t atoms)
 {
-    struct sl_step *step = probe(memo, sl_step_key(block, atoms));
-    return step->key ? move_home(memo, step) : NULL;
+    struct sl_step *step = probe(memo, block, atoms);
+    return step->block ? move_home(memo, step) : NULL;
 }
 
 struct sl_step *sl_memo_add(struct sl_memo *memo, struct sl_step step, const uint32_t *edges)
@@ -83,11 +79,12 @@ struct sl_step *sl_memo_add(struct sl_memo *memo, struct sl_step step, const uin
         return NULL;
 
     step.edges = (uint32_t)memo->pool.count;
+    step.last_edge = edges[step.edge_count - 1];
     for (unsigned i = 0; i < step.edge_count; i++)
         memo->pool.items[memo->pool.count++] = edges[i];
     memo->count++;
 
-    struct sl_step *slot = probe(memo, step.key);
+    struct sl_step *slot = probe(memo, step.block, step.atoms);
     *slot = step;
     return move_home(memo, slot);
 }

@@ -1,25 +1,27 @@
-/* Remembers what a packet of atoms did at a block, so that the next time it is one table lookup
- * however many atoms it holds. */
+/* Remembers what some atoms did at a block, so that the next time it is one lookup however many
+ * atoms there are.
+ */
 #ifndef SL_FLOW_MEMO_H
 #define SL_FLOW_MEMO_H
 
 #include "util/array.h"
 
 /* A step ends early at a taken indirect branch, before a second call, and before anything that
- * needs an element; `rest` then holds the atoms that are left. Two fit a cache line. */
+ * needs an element. Two fit a cache line. */
 struct sl_step {
-    uint64_t key; /* block << 32 | atoms; 0 in a free slot */
+    uint32_t block; /* 0 in a free slot */
+    uint32_t atoms;
     uint32_t next;
-    uint32_t rest;
     union {
         int32_t hits; /* since the counts were last settled, which is long before this can wrap */
         uint32_t window; /* with stamps: the one that holds all its code from a reader, or 0 */
     };
-    uint32_t edges;        /* index of its first edge in the pool */
+    uint32_t edges; /* index of its first edge in the pool */
+    uint32_t last_edge;
     uint32_t return_block; /* pushed by its call, or SL_BLOCK_LOST */
     uint16_t instructions;
-    uint8_t edge_count;
-    uint8_t pushes; /* 0 or 1 */
+    uint8_t edge_count; /* and so how many of the atoms it takes */
+    uint8_t pushes;     /* 0 or 1 */
 };
 
 enum { SL_STEP_COPY = 8 }; /* edges that a reader may copy from any step, whatever its length */
@@ -30,15 +32,11 @@ struct sl_memo {
     SL_ARRAY(uint32_t) pool;
 };
 
-SL_INLINE uint64_t sl_step_key(uint32_t block, uint32_t atoms)
-{
-    return (uint64_t)block << 32 | atoms;
-}
-
-/* Only an addition depends on the block, which is what the previous lookup is still loading. */
+/* Little depends on the block, which is what the previous lookup is still loading. The stride keeps
+ * consecutive blocks with the same atoms from forming one long cluster. */
 SL_INLINE uint32_t sl_step_home(uint32_t block, uint32_t atoms, uint32_t mask)
 {
-    return (block + ((atoms * UINT32_C(0x9e3779b1)) >> 10)) & mask;
+    return (block * 9 + ((atoms * UINT32_C(0x9e3779b1)) >> 10)) & mask;
 }
 
 bool sl_memo_init(struct sl_memo *memo);

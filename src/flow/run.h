@@ -32,11 +32,11 @@ enum sl_run_variant {
 struct sl_run {
     struct sl_flow *flow;
     struct sl_step *steps;
-    const struct sl_step *last_step; /* NULL until one is taken */
-    uint32_t *edges;                 /* where the trail's next edge goes */
+    uint32_t *pool;
+    uint32_t *edges; /* where the trail's next edge goes */
     uint64_t instructions, ranges;
     uint32_t mask;
-    uint32_t block;
+    uint32_t block, last_edge;
     uint32_t stack_top;
     int32_t weight;
 };
@@ -56,16 +56,11 @@ SL_INLINE struct sl_run sl_run_begin(struct sl_flow *flow)
                            .steps = flow->graph->memo.steps,
                            .edges = flow->trail.edges.items + flow->trail.edges.count,
                            .mask = flow->graph->memo.mask,
+                           .pool = flow->graph->memo.pool.items,
                            .block = flow->block,
+                           .last_edge = flow->last_edge,
                            .stack_top = flow->stack_top,
                            .weight = flow->weight};
-}
-
-SL_INLINE uint32_t sl_run_last_edge(const struct sl_run *run)
-{
-    const struct sl_step *step = run->last_step;
-    return step ? run->flow->graph->memo.pool.items[step->edges + step->edge_count - 1]
-                : run->flow->last_edge;
 }
 
 SL_INLINE void sl_run_end(const struct sl_run *run, unsigned variant)
@@ -73,7 +68,7 @@ SL_INLINE void sl_run_end(const struct sl_run *run, unsigned variant)
     struct sl_flow *flow = run->flow;
 
     flow->block = run->block;
-    flow->last_edge = sl_run_last_edge(run);
+    flow->last_edge = run->last_edge;
     flow->totals.instructions += run->instructions;
     flow->totals.ranges += run->ranges;
     if (variant & SL_RUN_RETURN_STACK)
@@ -105,7 +100,7 @@ void sl_flow_count_pair(struct sl_flow *flow, uint32_t edge, uint32_t target);
 SL_INLINE void sl_run_arrive(struct sl_run *run, uint32_t block, unsigned variant)
 {
     if (!(variant & SL_RUN_ORDERED) && (variant & SL_RUN_EXTRAS))
-        sl_flow_count_pair(run->flow, sl_run_last_edge(run), block);
+        sl_flow_count_pair(run->flow, run->last_edge, block);
     run->block = block;
 }
 
@@ -139,7 +134,7 @@ SL_INLINE void sl_run_list_step(struct sl_run *run, const struct sl_step *step, 
                                 unsigned variant)
 {
     struct sl_trail *trail = &run->flow->trail;
-    const uint32_t *edges = run->flow->graph->memo.pool.items + step->edges;
+    const uint32_t *edges = run->pool + step->edges;
     unsigned count = step->edge_count;
     unsigned done = 0;
 
@@ -159,7 +154,7 @@ SL_INLINE void sl_run_step(struct sl_run *run, struct sl_step *step, uint64_t of
                            unsigned variant)
 {
     run->block = step->next;
-    run->last_step = step;
+    run->last_edge = step->last_edge;
     run->instructions += step->instructions;
     run->ranges += step->edge_count;
     if (variant & SL_RUN_RETURN_STACK)
@@ -170,27 +165,44 @@ SL_INLINE void sl_run_step(struct sl_run *run, struct sl_step *step, uint64_t of
         step->hits += run->weight;
 }
 
+/* A step through a reader's code holds only while its window is known to be unchanged. */
+SL_INLINE bool sl_step_may_be_stale(const struct sl_flow *flow, const struct sl_step *step)
+{
+    return flow->has_reader && step->window &&
+           flow->graph->windows.list.items[step->window].epoch != flow->epoch;
+}
+
+/* What is left of the atoms that a step was found for. */
+SL_INLINE uint32_t sl_atoms_after(const struct sl_step *step, uint32_t atoms)
+{
+    return (atoms & INT32_MAX) >> step->edge_count;
+}
+
+/* The memo's step for these atoms at the current address, or NULL. */
+SL_INLINE struct sl_step *sl_run_find_step(struct sl_run *run, uint32_t atoms)
+{
+    struct sl_step *step = &run->steps[sl_step_home(run->block, atoms, run->mask)];
+
+    if (SL_LIKELY(step->block == run->block && step->atoms == atoms))
+        return step;
+    return sl_memo_find(&run->flow->graph->memo, run->block, atoms);
+}
+
 /* The one step that does all of the atoms, built if need be; NULL if they need more than that.
  * It lets a protocol try several packets at once, and fall back to one. */
 SL_INLINE struct sl_step *sl_run_whole_step(struct sl_run *run, uint32_t atoms, unsigned variant)
 {
-    struct sl_step *step = &run->steps[sl_step_home(run->block, atoms, run->mask)];
+    struct sl_step *step = sl_run_find_step(run, atoms);
 
-    if (SL_UNLIKELY(step->key != sl_step_key(run->block, atoms))) {
+    if (SL_UNLIKELY(!step) ||
+        ((variant & SL_RUN_ORDERED) && sl_step_may_be_stale(run->flow, step))) {
         sl_run_end(run, variant);
         step = sl_flow_step(run->flow, atoms);
         *run = sl_run_begin(run->flow);
         if (!step)
             return NULL;
     }
-    return SL_LIKELY(step->rest == SL_NO_ATOMS) ? step : NULL;
-}
-
-/* A step through a reader's code holds only while its window is known to be unchanged. */
-SL_INLINE bool sl_step_may_be_stale(const struct sl_flow *flow, const struct sl_step *step)
-{
-    return flow->has_reader && step->window &&
-           flow->graph->windows.list.items[step->window].epoch != flow->epoch;
+    return SL_LIKELY(sl_atoms_after(step, atoms) == SL_NO_ATOMS) ? step : NULL;
 }
 
 /* Follows 1 to SL_MAX_ATOMS atoms. Returns true if that is all; otherwise end the run and pass
@@ -205,12 +217,12 @@ SL_INLINE bool sl_run_atoms(struct sl_run *run, uint32_t *atoms, uint64_t offset
         if (pops_late && run->block == SL_BLOCK_AWAITED && !sl_run_pop(run, variant))
             return false;
 
-        struct sl_step *step = &run->steps[sl_step_home(run->block, *atoms, run->mask)];
-        if (SL_UNLIKELY(step->key != sl_step_key(run->block, *atoms)))
+        struct sl_step *step = sl_run_find_step(run, *atoms);
+        if (SL_UNLIKELY(!step))
             return false;
         if (sl_run_stamps(variant) && SL_UNLIKELY(sl_step_may_be_stale(run->flow, step)))
             return false;
-        *atoms = step->rest;
+        *atoms = sl_atoms_after(step, *atoms);
         sl_run_step(run, step, offset, variant);
 
         if (pops_at_once && !to_address && run->block == SL_BLOCK_AWAITED &&
@@ -235,18 +247,20 @@ SL_INLINE uint32_t sl_address_home(uint64_t address, uint32_t tag, uint32_t mask
 SL_INLINE bool sl_run_address(struct sl_run *run, uint64_t address, enum sl_isa isa,
                               unsigned variant)
 {
-    const struct sl_graph *graph = run->flow->graph;
+    struct sl_graph *graph = run->flow->graph;
     uint32_t tag = sl_address_tag(run->flow->view, isa, 0);
     const struct sl_address_slot *slot =
         &graph->index[sl_address_home(address, tag, graph->index_mask)];
+    uint32_t block = slot->block;
 
-    if (SL_UNLIKELY(slot->address != address || slot->tag != tag))
+    if (SL_UNLIKELY(slot->address != address || slot->tag != tag) &&
+        !(block = sl_graph_find_target(graph, address, tag)))
         return false;
     if (isa == SL_ISA_T32 && SL_UNLIKELY(address == run->flow->facts.interrupted_at))
         return false;
     if (SL_UNLIKELY(run->block != SL_BLOCK_AWAITED))
-        return run->block == slot->block;
-    sl_run_arrive(run, slot->block, variant);
+        return run->block == block;
+    sl_run_arrive(run, block, variant);
     return true;
 }
 
@@ -259,7 +273,7 @@ SL_INLINE bool sl_run_cycles(struct sl_run *run, uint32_t count, bool of_next)
         return false;
     flow->totals.cycles += count;
     flow->totals.elements[SL_ELEMENT_CYCLES]++;
-    flow->graph->counts[of_next ? run->block : sl_run_last_edge(run) / 2].cycles +=
+    flow->graph->counts[of_next ? run->block : run->last_edge / 2].cycles +=
         (uint64_t)((int64_t)run->weight * count);
     return true;
 }

@@ -20,6 +20,15 @@ void sl_bytes_release(struct sl_bytes *bytes)
     *bytes = (struct sl_bytes){0};
 }
 
+/* The builtin is a library call on baseline x86-64. */
+static uint32_t count_bits(unsigned mask)
+{
+    static const uint8_t in_nibble[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+
+    return (uint32_t)in_nibble[mask & 15] + in_nibble[mask >> 4 & 15] + in_nibble[mask >> 8 & 15] +
+           in_nibble[mask >> 12];
+}
+
 uint64_t sl_input_offset_by_marks(struct sl_input *input, size_t index)
 {
     const struct sl_mark *marks = input->marks;
@@ -36,7 +45,7 @@ uint64_t sl_input_offset_by_marks(struct sl_input *input, size_t index)
     if (!mask)
         return marks[at].offset + skipped;
 
-    uint32_t in_first_frame = (uint32_t)__builtin_popcount(mask);
+    uint32_t in_first_frame = count_bits(mask);
     if (skipped >= in_first_frame) {
         skipped -= in_first_frame;
         return marks[at].offset + 16 + skipped + skipped / 15;

@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-/* A step's hits are 32 bits wide, and a byte of trace adds at most one. */
-enum { SETTLE_BYTES = 1 << 30 };
-
 enum sl_status sl_stream_new(const struct sl_stream_setup *setup, struct sl_stream **stream)
 {
     const struct sl_protocol_ops *ops = sl_protocol_ops(setup->source->protocol);
@@ -45,12 +42,8 @@ void sl_stream_free(struct sl_stream *stream)
 
 static void count_bytes(struct sl_stream *stream, size_t size)
 {
-    struct sl_graph *graph = stream->flow.graph;
-
     stream->flow.totals.bytes += size;
-    graph->unsettled_bytes += size;
-    if (SL_UNLIKELY(graph->unsettled_bytes > SETTLE_BYTES) && !stream->flow.options.ordered)
-        sl_graph_settle_counts(graph);
+    sl_graph_count_bytes(stream->flow.graph, size);
 }
 
 /* Moves the next `size` bytes of the input to the carry. */

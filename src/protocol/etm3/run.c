@@ -35,20 +35,6 @@ static struct progress certain_part(const struct walk *walk)
     return part;
 }
 
-/* The step that does all of the atoms, or NULL if they need the careful path. */
-SL_INLINE struct sl_step *whole_step(struct sl_run *run, uint32_t atoms, unsigned variant)
-{
-    struct sl_step *step = &run->steps[sl_step_home(run->block, atoms, run->mask)];
-
-    if (SL_UNLIKELY(step->key != sl_step_key(run->block, atoms)) ||
-        ((variant & SL_RUN_ORDERED) && sl_step_may_be_stale(run->flow, step))) {
-        sl_run_end(run, variant);
-        step = sl_flow_step(run->flow, atoms);
-        *run = sl_run_begin(run->flow);
-    }
-    return step && step->rest == SL_NO_ATOMS ? step : NULL;
-}
-
 /* Advances `*done` to `goal`, unless it returns false. */
 SL_INLINE bool take_atoms(struct sl_run *run, struct walk *walk, unsigned *done, unsigned goal,
                           unsigned variant)
@@ -56,14 +42,13 @@ SL_INLINE bool take_atoms(struct sl_run *run, struct walk *walk, unsigned *done,
     do {
         unsigned count = SL_MIN(goal - *done, SL_MAX_ATOMS);
         struct sl_step *step =
-            whole_step(run, sl_etm3_scanned_atoms(&walk->scan, *done, count), variant);
+            sl_run_whole_step(run, sl_etm3_scanned_atoms(&walk->scan, *done, count), variant);
 
         if (SL_UNLIKELY(!step || sl_run_is_full(run, variant)))
             return false;
         sl_run_step(run, step, 0, variant);
         if (!(variant & SL_RUN_ORDERED) && walk->keeps_edges)
-            memcpy(walk->edges + 1 + *done, run->flow->graph->memo.pool.items + step->edges,
-                   count * sizeof *walk->edges);
+            memcpy(walk->edges + 1 + *done, run->pool + step->edges, count * sizeof *walk->edges);
         *done += count;
     } while (*done < goal);
     return true;

@@ -44,29 +44,55 @@ void sl_etm4_resume(void *state, struct sl_flow *flow)
         act_on_committed(decoder, flow, decoder->paused_offset);
 }
 
-static void add(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct sl_etm4_entry entry)
+/* An idle core can send timestamps without end, and nothing to commit them. */
+static void act_on_oldest(struct sl_etm4_decoder *decoder, struct sl_flow *flow, uint64_t offset)
 {
     struct sl_etm4_queue *queue = &decoder->queue;
-    bool is_at_once = entry.kind == SL_ENTRY_ADDRESS || entry.kind == SL_ENTRY_CYCLES;
+    uint32_t forced = queue->committed ? 0 : queue->entries[queue->first].p0_count;
+
+    queue->depth -= forced;
+    queue->committed += forced;
+
+    struct sl_etm4_entry oldest = sl_etm4_queue_take(queue);
+    if (!sl_etm4_act(decoder, flow, &oldest))
+        sl_etm4_resync(decoder, flow, offset);
+}
+
+void sl_etm4_add(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                 const struct sl_etm4_entry *entry)
+{
+    struct sl_etm4_queue *queue = &decoder->queue;
+    bool is_at_once = entry->kind == SL_ENTRY_ADDRESS || entry->kind == SL_ENTRY_CYCLES;
 
     /* With nothing before it, no cancel can reach it. The hot loop relies on this. */
     if (is_at_once && sl_etm4_queue_is_empty(queue)) {
-        if (!sl_etm4_act(decoder, flow, &entry))
-            sl_etm4_resync(decoder, flow, entry.offset);
+        if (!sl_etm4_act(decoder, flow, entry))
+            sl_etm4_resync(decoder, flow, entry->offset);
         return;
     }
-    /* An idle core can send timestamps without end, and nothing to commit them. */
-    if (queue->end - queue->first == SL_ETM4_QUEUE_ENTRIES) {
-        uint32_t forced = queue->committed ? 0 : queue->entries[queue->first].p0_count;
-        queue->depth -= forced;
-        queue->committed += forced;
-
-        struct sl_etm4_entry oldest = sl_etm4_queue_take(queue);
-        if (!sl_etm4_act(decoder, flow, &oldest))
-            sl_etm4_resync(decoder, flow, entry.offset);
-    }
+    if (queue->end - queue->first == SL_ETM4_QUEUE_ENTRIES)
+        act_on_oldest(decoder, flow, entry->offset);
     if (decoder->phase != SL_ETM4_AWAITING_ASYNC)
-        sl_etm4_queue_add(queue, &entry);
+        sl_etm4_queue_add(queue, entry);
+}
+
+static void add(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct sl_etm4_entry entry)
+{
+    sl_etm4_add(decoder, flow, &entry);
+}
+
+bool sl_etm4_commit(struct sl_etm4_decoder *decoder, struct sl_flow *flow, uint32_t count,
+                    uint64_t offset)
+{
+    struct sl_etm4_queue *queue = &decoder->queue;
+    uint32_t limit = decoder->config.max_speculation;
+    uint32_t wanted = SL_MAX(count, queue->depth > limit ? queue->depth - limit : 0);
+    uint32_t possible = SL_MIN(wanted, queue->depth);
+
+    queue->depth -= possible;
+    queue->committed += possible;
+    act_on_committed(decoder, flow, offset);
+    return possible == wanted;
 }
 
 static struct sl_etm4_entry entry_of(enum sl_etm4_entry_kind kind, const struct sl_parsed *parsed)
@@ -258,16 +284,11 @@ static void resolve(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
 {
     const struct sl_etm4_packet *packet = sl_etm4_packet_of(parsed);
     struct sl_etm4_queue *queue = &decoder->queue;
-    uint32_t limit = decoder->config.max_speculation;
-    uint32_t commit = SL_MAX(packet->commit, queue->depth > limit ? queue->depth - limit : 0);
-    uint32_t possible = SL_MIN(commit, queue->depth);
+    bool committed = sl_etm4_commit(decoder, flow, packet->commit, parsed->offset);
 
-    queue->depth -= possible;
-    queue->committed += possible;
-    act_on_committed(decoder, flow, parsed->offset);
     if (decoder->phase != SL_ETM4_RUNNING)
         return;
-    if (possible < commit || (packet->cancel && !sl_etm4_queue_cancel(queue, packet->cancel)) ||
+    if (!committed || (packet->cancel && !sl_etm4_queue_cancel(queue, packet->cancel)) ||
         (packet->mispredict && (!queue->depth || !sl_etm4_queue_mispredict(queue))))
         reject(decoder, flow, SL_GAP_BAD_SPECULATION, parsed);
 }

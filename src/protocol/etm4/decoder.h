@@ -35,6 +35,14 @@ void sl_etm4_resume(void *state, struct sl_flow *flow);
 bool sl_etm4_drain(void *state, struct sl_flow *flow);
 void sl_etm4_run(void *state, struct sl_flow *flow, struct sl_input *input);
 
+void sl_etm4_add(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                 const struct sl_etm4_entry *entry);
+
+/* Commits `count` P0 elements, or as many as the depth is past its limit if that is more.
+ * Returns false if there were not so many. */
+bool sl_etm4_commit(struct sl_etm4_decoder *decoder, struct sl_flow *flow, uint32_t count,
+                    uint64_t offset);
+
 /* Drops all that is held, and waits for an A-Sync. */
 void sl_etm4_forget(struct sl_etm4_decoder *decoder);
 

@@ -71,7 +71,7 @@ SL_INLINE unsigned join_atoms(const uint8_t *at, const uint8_t *end, uint32_t *a
     *atoms = atoms_of(at[0]);
 #pragma GCC unroll 4
     for (unsigned i = 1; i < JOINED_PACKETS; i++) {
-        if (at[i] < SL_ETM4_FIRST_ATOM_HEADER || SL_UNLIKELY(at + i >= end))
+        if (SL_UNLIKELY(at + i >= end) || at[i] < SL_ETM4_FIRST_ATOM_HEADER)
             return i;
         uint64_t joined = *atoms + ((uint64_t)(atoms_of(at[i]) - 1) << sl_atom_count(*atoms));
         if (SL_UNLIKELY(joined >> (SL_MAX_ATOMS + 1)))
@@ -115,6 +115,7 @@ SL_INLINE void follow(struct sl_etm4_decoder *decoder, struct sl_flow *flow, str
                       struct leftover *leftover, unsigned variant)
 {
     const uint8_t *at = input->data + input->at, *end = input->data + input->size;
+    const uint8_t *join_end = sl_graph_paths_repeat(flow->graph) ? end : at;
     struct sl_etm4_history history = decoder->parser.history;
     struct sl_run run = sl_run_begin(flow);
 
@@ -127,7 +128,7 @@ SL_INLINE void follow(struct sl_etm4_decoder *decoder, struct sl_flow *flow, str
         if (SL_LIKELY(*at >= SL_ETM4_FIRST_ATOM_HEADER)) {
             if (SL_UNLIKELY(sl_run_is_full(&run, variant)))
                 break;
-            if (SL_UNLIKELY(!(size = follow_atoms(&run, input, at, end, &number, variant)))) {
+            if (SL_UNLIKELY(!(size = follow_atoms(&run, input, at, join_end, &number, variant)))) {
                 *leftover = (struct leftover){STOP_ATOMS, number, at++};
                 break;
             }
@@ -215,12 +216,61 @@ static bool finish_leftover(struct sl_etm4_decoder *decoder, struct sl_flow *flo
     return true;
 }
 
-static bool can_follow_directly(const struct sl_etm4_decoder *decoder, const struct sl_flow *flow)
+static bool can_skip_parser(const struct sl_etm4_decoder *decoder)
 {
-    return decoder->phase == SL_ETM4_RUNNING && sl_etm4_queue_is_empty(&decoder->queue) &&
-           decoder->knows_context && !decoder->awaits_address && !decoder->returns_expire &&
-           !decoder->config.max_speculation && !decoder->config.traces_loads_or_stores &&
-           !decoder->parser.in_doubt && !flow->facts.expects_vector;
+    return decoder->phase == SL_ETM4_RUNNING && !decoder->awaits_address &&
+           !decoder->parser.in_doubt;
+}
+
+static bool can_skip_queue(const struct sl_etm4_decoder *decoder, const struct sl_flow *flow)
+{
+    return !decoder->config.max_speculation && sl_etm4_queue_is_empty(&decoder->queue) &&
+           decoder->knows_context && !decoder->returns_expire &&
+           !decoder->config.traces_loads_or_stores && !flow->facts.expects_vector;
+}
+
+/* Follows packets until one needs more than the loop does; false if that one needs the parser. */
+static bool follow_directly(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                            struct sl_input *input)
+{
+    struct leftover leftover;
+
+    if (flow->block == SL_BLOCK_LOST)
+        skip_atoms(flow, input);
+    followers[sl_run_variant(flow)][decoder->context.is_64bit](decoder, flow, input, &leftover);
+    if (leftover.stop == STOP_OTHER)
+        return false;
+
+    uint64_t offset = sl_input_offset(input, (size_t)(leftover.packet - input->data));
+    if (!finish_leftover(decoder, flow, &leftover, offset))
+        sl_etm4_resync(decoder, flow, offset);
+    return true;
+}
+
+/* Takes atoms or an address while there is speculation, or something is held; else false. */
+static bool queue_directly(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                           struct sl_input *input)
+{
+    const uint8_t *at = input->data + input->at;
+    struct sl_etm4_entry entry = {.kind = SL_ENTRY_ADDRESS};
+    unsigned size = 1;
+
+    if (*at >= SL_ETM4_FIRST_ATOM_HEADER) {
+        entry.kind = SL_ENTRY_ATOMS;
+        entry.number = atoms_of(*at);
+        entry.p0_count = (uint16_t)sl_atom_count(entry.number);
+    } else {
+        size = read_address(&decoder->parser.history, at, &entry.value, 0);
+        if (!size || size > input->size - input->at)
+            return false;
+        sl_etm4_push(&decoder->parser.history, entry.value);
+    }
+    entry.offset = sl_input_offset(input, input->at);
+    input->at += size;
+    sl_etm4_add(decoder, flow, &entry);
+    if (decoder->queue.depth > decoder->config.max_speculation)
+        sl_etm4_commit(decoder, flow, 0, entry.offset);
+    return true;
 }
 
 /* Skips to just before the next A-Sync, or to where one could still begin. */
@@ -239,23 +289,11 @@ static void hunt(struct sl_flow *flow, struct sl_input *input)
 void sl_etm4_run(void *state, struct sl_flow *flow, struct sl_input *input)
 {
     struct sl_etm4_decoder *decoder = state;
-    struct leftover leftover;
 
     if (!decoder->parser.synced)
         hunt(flow, input);
-    if (!can_follow_directly(decoder, flow))
-        return;
-
-    follower *follow_variant = followers[sl_run_variant(flow)][decoder->context.is_64bit];
-    do {
-        if (flow->block == SL_BLOCK_LOST)
-            skip_atoms(flow, input);
-        follow_variant(decoder, flow, input, &leftover);
-        if (leftover.stop == STOP_OTHER)
-            break;
-
-        uint64_t offset = sl_input_offset(input, (size_t)(leftover.packet - input->data));
-        if (!finish_leftover(decoder, flow, &leftover, offset))
-            sl_etm4_resync(decoder, flow, offset);
-    } while (decoder->phase == SL_ETM4_RUNNING && !sl_flow_wants_drain(flow));
+    while (input->at < input->size && can_skip_parser(decoder) && !sl_flow_wants_drain(flow) &&
+           (can_skip_queue(decoder, flow) ? follow_directly(decoder, flow, input)
+                                          : queue_directly(decoder, flow, input)))
+        continue;
 }
