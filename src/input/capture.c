@@ -128,6 +128,26 @@ struct sl_capture_source *sl_capture_add_source(struct sl_capture *capture, uint
     return NULL;
 }
 
+static bool move_source(sl_source_list *from, size_t index, sl_source_list *to)
+{
+    if (!SL_APPEND(*to, from->items[index]))
+        return false;
+    from->count--;
+    memmove(from->items + index, from->items + index + 1,
+            (from->count - index) * sizeof *from->items);
+    return true;
+}
+
+bool sl_capture_leave_out(struct sl_capture *capture, size_t index)
+{
+    return move_source(&capture->sources, index, &capture->left_out);
+}
+
+bool sl_capture_take_in(struct sl_capture *capture, size_t index)
+{
+    return move_source(&capture->left_out, index, &capture->sources);
+}
+
 struct sl_code *sl_capture_add_code(struct sl_capture *capture)
 {
     struct sl_code *code = sl_code_new();

@@ -77,6 +77,8 @@ struct sl_capture_source {
     bool assume_sync; /* parse from the first byte without waiting for a sync packet */
 };
 
+typedef SL_ARRAY(struct sl_capture_source) sl_source_list;
+
 struct sl_thread {
     int32_t process, thread;
     char *name;
@@ -103,8 +105,8 @@ struct sl_capture {
     char *path;
     const char *kind; /* "snapshot", "perf.data", "raw" and so on */
     SL_ARRAY(struct sl_buffer) buffers;
-    SL_ARRAY(struct sl_capture_source) sources;
-    SL_ARRAY(struct sl_capture_source) left_out; /* declared, but with no room in their buffer */
+    sl_source_list sources;
+    sl_source_list left_out; /* declared, but with no room in their buffer */
     SL_ARRAY(struct sl_image *) images;
     SL_ARRAY(struct sl_code *) code_maps; /* every map that a chooser can answer with */
     SL_ARRAY(struct sl_thread) threads;   /* in rising order of thread ID */
@@ -135,6 +137,10 @@ struct sl_buffer *sl_capture_add_buffer(struct sl_capture *capture, const char *
 struct sl_capture_source *sl_capture_add_source(struct sl_capture *capture, uint32_t buffer,
                                                 const struct sl_source *config, const char *name,
                                                 const char *core, const struct sl_code *code);
+
+/* These move a source, by its index, between `sources` and `left_out`. */
+bool sl_capture_leave_out(struct sl_capture *capture, size_t index);
+bool sl_capture_take_in(struct sl_capture *capture, size_t index);
 
 struct sl_code *sl_capture_add_code(struct sl_capture *capture);
 

@@ -91,25 +91,37 @@ enum sl_status sl_note_inferred(struct sl_capture *capture, struct sl_layout lay
     return phrase.failed ? sl_fail_memory(error) : SL_OK;
 }
 
+void sl_say_doubts(struct sl_phrase *phrase, const struct sl_fit *fit)
+{
+    const char *separator = "";
+
+    for (enum sl_protocol protocol = 0; protocol < SL_PROTOCOL_COUNT; protocol++) {
+        if (!sl_bit(fit->rivals, protocol))
+            continue;
+        sl_say(phrase, "%swhether it is %s or %s", separator,
+               sl_protocol_name(fit->config.protocol), sl_protocol_name(protocol));
+        separator = ", ";
+    }
+    for (unsigned k = 0; k < sl_knob_count; k++) {
+        if (!sl_bit(fit->undecided, k))
+            continue;
+        sl_say(phrase, "%s%s (%s)", separator, sl_knobs[k].name,
+               sl_knobs[k].field.width ? sl_register_name(sl_knobs[k].field.reg) : "--core");
+        separator = ", ";
+    }
+}
+
 enum sl_status sl_warn_of_doubts(struct sl_capture *capture, const struct sl_fit *fit,
                                  struct sl_error *error)
 {
     struct sl_phrase doubts = {0};
 
-    for (enum sl_protocol protocol = 0; protocol < SL_PROTOCOL_COUNT; protocol++)
-        if (sl_bit(fit->rivals, protocol))
-            sl_say(&doubts, ", whether it is %s or %s", sl_protocol_name(fit->config.protocol),
-                   sl_protocol_name(protocol));
-    for (unsigned k = 0; k < sl_knob_count; k++)
-        if (sl_bit(fit->undecided, k))
-            sl_say(&doubts, ", %s (%s)", sl_knobs[k].name,
-                   sl_knobs[k].field.width ? sl_register_name(sl_knobs[k].field.reg) : "--core");
-
+    sl_say_doubts(&doubts, fit);
     enum sl_status status = doubts.failed ? sl_fail_memory(error) : SL_OK;
     if (doubts.text)
         status = sl_capture_warn(capture, error,
                                  "ID 0x%02x: could not infer %s; the likeliest is assumed%s",
-                                 fit->config.trace_id, doubts.text + 2,
+                                 fit->config.trace_id, doubts.text,
                                  fit->score.ranges ? "" : ", and the code would help to tell");
     free(doubts.text);
     return status;

@@ -18,7 +18,9 @@ void sl_add_register_options(struct sl_phrase *phrase, const struct sl_source *f
 enum sl_status sl_note_inferred(struct sl_capture *capture, struct sl_layout layout,
                                 const struct sl_settings *stated, struct sl_error *error);
 
-/* Warns of each choice that the trace left open, if it changes the decode. */
+/* Lists each choice that the trace left open, if it changes the decode. */
+void sl_say_doubts(struct sl_phrase *phrase, const struct sl_fit *fit);
+
 enum sl_status sl_warn_of_doubts(struct sl_capture *capture, const struct sl_fit *fit,
                                  struct sl_error *error);
 

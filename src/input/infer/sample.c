@@ -38,22 +38,31 @@ static bool ends_stm_sync(const uint8_t *ones, const uint8_t *end)
 }
 
 /* STM's sync packet holds a run of ones; every other ends with five zeros and 0x80. */
+size_t sl_find_sync(const struct sl_sample *sample, size_t from)
+{
+    static const uint8_t ones[LONGEST_SYNC] = {0xff, 0xff, 0xff, 0xff, 0xff,
+                                               0xff, 0xff, 0xff, 0xff, 0xff};
+    static const uint8_t zeros[] = {0, 0, 0, 0, 0, 0x80};
+    const uint8_t *data = sample->bytes.data.items;
+    size_t size = sample->bytes.data.count;
+
+    if (from >= size)
+        return size;
+
+    const uint8_t *found = memmem(data + from, size - from, zeros, sizeof zeros);
+    size_t end = found ? (size_t)(found - data) : size;
+    found = memmem(data + from, end - from, ones, sizeof ones);
+    return found && ends_stm_sync(found, data + size) ? (size_t)(found - data) : end;
+}
+
 static void look_for_sync(struct sl_sample *sample, size_t from)
 {
-    static const struct {
-        size_t size;
-        uint8_t bytes[LONGEST_SYNC];
-    } patterns[] = {{6, {0, 0, 0, 0, 0, 0x80}},
-                    {10, {0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff}}};
-    const uint8_t *data = sample->bytes.data.items;
+    if (sample->has_sync)
+        return;
 
-    from -= SL_MIN(from, LONGEST_SYNC);
-    for (size_t i = 0; i < SL_COUNT_OF(patterns) && !sample->has_sync; i++) {
-        const uint8_t *found = memmem(data + from, sample->bytes.data.count - from,
-                                      patterns[i].bytes, patterns[i].size);
-        sample->has_sync = found && (!i || ends_stm_sync(found, data + sample->bytes.data.count));
-        sample->sync_index = found ? (size_t)(found - data) : 0;
-    }
+    size_t index = sl_find_sync(sample, from - SL_MIN(from, LONGEST_SYNC));
+    sample->has_sync = index < sample->bytes.data.count;
+    sample->sync_index = sample->has_sync ? index : 0;
 }
 
 static bool is_full(const struct sl_sample *sample, size_t size)

@@ -49,6 +49,9 @@ static inline unsigned sl_sample_id(enum sl_framing framing, const struct sl_sou
 /* The bytes from one break to the next, or to `limit` if that comes first. */
 struct sl_input sl_sample_stretch(const struct sl_sample *sample, size_t stretch, size_t limit);
 
+/* The index of the next run of bytes like a sync packet, or the sample's size. */
+size_t sl_find_sync(const struct sl_sample *sample, size_t from);
+
 uint64_t sl_sample_offset(const struct sl_sample *sample, size_t index);
 
 /* `size` bytes from `start` in the fragment, or as many as there are. */

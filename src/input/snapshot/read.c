@@ -257,9 +257,8 @@ static enum sl_status add_source(struct loader *loader, const struct sl_snapshot
         !sl_source_filter_contexts(capture, &SL_LAST(capture->sources), device->contexts.items,
                                    device->contexts.count))
         return sl_fail_memory(loader->error);
-    if (rival && !SL_APPEND(capture->left_out, SL_LAST(capture->sources)))
+    if (rival && !sl_capture_leave_out(capture, capture->sources.count - 1))
         return sl_fail_memory(loader->error);
-    capture->sources.count -= rival != NULL;
     return SL_OK;
 }
 

@@ -1,0 +1,340 @@
+/* Checks of each source: its protocol and settings, its sync packets, and its overflows. */
+#include "analysis/doctor/exam.h"
+#include "input/infer/knobs.h"
+#include "input/infer/options.h"
+
+#include "input/snapshot/snapshot.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    FEW_FAULTS = 2,          /* what one accident in the stream leaves */
+    SYNC_EXPECTED = 32 << 10 /* bytes that hold a sync packet under any usual period */
+};
+
+/* The change that the latest finding made, which sources declared alike may share. */
+struct precedent {
+    struct sl_source declared, found;
+    size_t finding; /* plus one; 0 if the declared settings stood */
+};
+
+static bool is_far_fewer(uint64_t after, uint64_t before)
+{
+    return after * 4 <= before;
+}
+
+/* A wrong setting spoils every packet of some kind; an accident spoils one place, which some
+ * setting may excuse by chance. */
+static bool is_convincing(const struct sl_score *found, const struct sl_score *declared)
+{
+    uint64_t faults = sl_score_faults(declared);
+    bool is_flawless = !sl_score_faults(found);
+
+    if (!sl_score_is_sound(found) || !sl_score_beats(found, declared))
+        return false;
+    if (!declared->syncs && found->syncs)
+        return found->parsed > found->bytes / 8;
+    if (faults <= FEW_FAULTS)
+        return faults && is_flawless &&
+               (found->instructions > declared->instructions ||
+                (declared->syncs <= FEW_FAULTS && declared->packet_faults));
+    if (is_far_fewer(sl_score_faults(found), faults))
+        return found->instructions >= declared->instructions / 4;
+
+    /* The code may be wrong as well. */
+    return declared->packet_faults > FEW_FAULTS &&
+           is_far_fewer(found->packet_faults, declared->packet_faults);
+}
+
+static bool is_same(const struct sl_source *a, const struct sl_source *b)
+{
+    return a->protocol == b->protocol && a->profile == b->profile &&
+           memcmp(a->regs, b->regs, sizeof a->regs) == 0;
+}
+
+static void say_knobs(struct sl_phrase *phrase, const struct sl_source *declared,
+                      const struct sl_source *found)
+{
+    const char *separator = "";
+
+    for (size_t k = 0; k < sl_knob_count; k++) {
+        const struct sl_knob *knob = &sl_knobs[k];
+        struct sl_field field = knob->field;
+        uint32_t before = sl_knob_get(knob, declared), after = sl_knob_get(knob, found);
+
+        if (!sl_bit(knob->protocols, found->protocol) || before == after)
+            continue;
+        if (field.width)
+            sl_say(phrase, "%s%s (%s[%u:%u]) %" PRIu32 " instead of %" PRIu32, separator,
+                   knob->name, sl_register_name(field.reg), field.low + field.width - 1, field.low,
+                   after, before);
+        else
+            sl_say(phrase, "%s%s %c instead of %c", separator, knob->name, "ARM"[after],
+                   "ARM"[before]);
+        separator = " and ";
+    }
+}
+
+static void say_difference(struct sl_phrase *phrase, const struct sl_source *declared,
+                           const struct sl_source *found)
+{
+    if (found->protocol == declared->protocol)
+        say_knobs(phrase, declared, found);
+    else
+        sl_say(phrase, "protocol %s instead of %s", sl_protocol_name(found->protocol),
+               sl_protocol_name(declared->protocol));
+}
+
+static void say_score(struct sl_phrase *phrase, const struct sl_score *score)
+{
+    sl_say(phrase,
+           "%" PRIu64 " instructions, %" PRIu64 " bad packets and %" PRIu64
+           " contradictions of the code",
+           score->instructions, score->packet_faults, score->code_faults);
+    if (score->oddities)
+        sl_say(phrase, ", with %" PRIu64 " impossible times or states", score->oddities);
+}
+
+static void say_options(struct sl_phrase *phrase, const struct sl_source *declared,
+                        const struct sl_source *found, bool for_id)
+{
+    struct sl_source base = *declared;
+
+    if (found->protocol != declared->protocol) {
+        struct sl_settings stated = {.has_protocol = true, .protocol = found->protocol};
+        sl_settings_apply(&stated, &base);
+        sl_say(phrase, " --protocol ");
+        if (for_id)
+            sl_say(phrase, "0x%02x:", found->trace_id);
+        sl_say(phrase, "%s", sl_protocol_option(found->protocol));
+    }
+
+    struct sl_source wanted = *found;
+    for (size_t reg = 0; reg < SL_REG_COUNT; reg++)
+        if (!sl_bit(sl_snapshot_listed_registers(found->protocol), reg))
+            wanted.regs[reg] = base.regs[reg];
+    sl_add_register_options(phrase, &base, &wanted, for_id);
+    if (for_id && base.profile != found->profile)
+        sl_say(phrase, " --core %c", "ARM"[found->profile]);
+}
+
+static void add_fix(struct sl_exam *exam, struct sl_finding *finding,
+                    const struct sl_source *declared, const struct sl_source *found)
+{
+    struct sl_phrase options = {0};
+
+    say_options(&options, declared, found, exam->capture->sources.count > 1);
+    exam->out_of_memory |= options.failed;
+    if (finding->fix.text)
+        finding->fix.text[strlen(finding->fix.text) - strlen("`.")] = '\0';
+    if (options.text)
+        sl_say(&finding->fix, "%s%s`.", finding->fix.text ? " " : "Add `", options.text + 1);
+    free(options.text);
+}
+
+static void report_settings(struct sl_exam *exam, uint32_t index, const struct sl_score *score,
+                            const struct sl_fit *fit)
+{
+    const struct sl_capture_source *source = &exam->capture->sources.items[index];
+    bool same_protocol = fit->config.protocol == source->config.protocol;
+    struct sl_finding *finding =
+        sl_find_in(exam, same_protocol ? SL_CAUSE_WRONG_CONFIG : SL_CAUSE_WRONG_PROTOCOL, index);
+    struct sl_phrase *evidence = &finding->evidence;
+
+    if (score->packet_faults || score->code_faults) {
+        sl_point_at(finding, score->first_fault.offset);
+        sl_say(evidence, "As declared, ");
+        sl_say_gap(evidence, &score->first_fault);
+        sl_say(evidence, ". ");
+    }
+    sl_say(evidence, "A sample of %" PRIu64 " bytes gives ", score->bytes);
+    if (score->syncs || score->parsed)
+        say_score(evidence, score);
+    else
+        sl_say(evidence, "no %s sync packet", sl_protocol_name(source->config.protocol));
+    sl_say(evidence, ". With ");
+    say_difference(evidence, &source->config, &fit->config);
+    sl_say(evidence, ", it gives ");
+    say_score(evidence, &fit->score);
+    sl_say(evidence, ".");
+    if (fit->rivals || fit->undecided) {
+        sl_say(evidence, " The evidence leaves open: ");
+        sl_say_doubts(evidence, fit);
+        sl_say(evidence, ".");
+    }
+    add_fix(exam, finding, &source->config, &fit->config);
+    sl_say(&finding->change, "set ");
+    say_difference(&finding->change, &source->config, &fit->config);
+    sl_say(&finding->change, " for %s", source->name);
+}
+
+/* True if the source has the same fault as the last, and is added to its finding. */
+static bool follows_precedent(struct sl_exam *exam, struct sl_capture_source *source,
+                              const struct sl_trial *trial, const struct sl_score *declared,
+                              const struct precedent *precedent)
+{
+    if (!precedent->finding || !is_same(&precedent->declared, &source->config))
+        return false;
+
+    struct sl_source found = precedent->found;
+    found.trace_id = source->config.trace_id;
+    struct sl_score score = sl_trial_run(trial, &found, declared->cost);
+    if (!sl_score_beats(&score, declared) || !sl_score_is_sound(&score))
+        return false;
+
+    struct sl_finding *finding = &exam->diagnosis->findings.items[precedent->finding - 1];
+    sl_say(&finding->evidence, " So does ID 0x%02x.", found.trace_id);
+    sl_say(&finding->change, ", %s", source->name);
+    add_fix(exam, finding, &source->config, &found);
+    source->config = found;
+    return true;
+}
+
+static struct sl_fit best_explanation(const struct sl_trial *trial, const struct sl_source *config,
+                                      const struct sl_score *declared)
+{
+    struct sl_fit fit = sl_fit_settings(trial, config, NULL);
+
+    if (fit.score.parsed && !sl_score_faults(&fit.score))
+        return fit;
+
+    struct sl_fit other = sl_fit_protocol(trial, &fit.config, NULL);
+    bool wins =
+        is_convincing(&other.score, is_convincing(&fit.score, declared) ? &fit.score : declared);
+    return wins ? other : fit;
+}
+
+static void check_source(struct sl_exam *exam, uint32_t index, struct sl_trial trial,
+                         struct precedent *precedent)
+{
+    struct sl_capture_source *source = &exam->capture->sources.items[index];
+
+    trial.assume_sync |= !trial.sample->has_sync;
+
+    struct sl_score declared = sl_trial_run(&trial, &source->config, UINT64_MAX);
+    if (follows_precedent(exam, source, &trial, &declared, precedent) ||
+        (declared.parsed && !sl_score_faults(&declared)))
+        return;
+
+    struct sl_fit fit = best_explanation(&trial, &source->config, &declared);
+    if (!is_convincing(&fit.score, &declared) ||
+        (trial.assume_sync && declared.packet_faults <= 4 * FEW_FAULTS))
+        return;
+    report_settings(exam, index, &declared, &fit);
+    *precedent = (struct precedent){source->config, fit.config, exam->diagnosis->findings.count};
+    source->config = fit.config;
+}
+
+static bool deserves_trial(const struct sl_exam *exam, uint32_t index)
+{
+    const struct sl_source_survey *seen = &exam->survey.sources[index];
+
+    return seen->totals.bytes &&
+           exam->capture->sources.items[index].config.protocol != SL_PROTOCOL_MTB &&
+           (seen->first_fault != UINT64_MAX || seen->totals.ranges <= seen->totals.atoms_lost);
+}
+
+enum sl_status sl_check_settings(struct sl_exam *exam)
+{
+    struct precedent precedent = {0};
+    size_t first = exam->diagnosis->findings.count;
+
+    for (uint32_t i = 0; i < exam->capture->sources.count && !exam->out_of_memory; i++) {
+        struct sl_trial trial;
+        if (!deserves_trial(exam, i))
+            continue;
+
+        struct sl_samples *samples =
+            sl_prepare_trial(exam, i, exam->survey.sources[i].first_fault, &trial);
+        if (!samples)
+            return SL_ERR_MEMORY;
+        check_source(exam, i, trial, &precedent);
+        sl_samples_free(samples);
+    }
+    if (exam->diagnosis->findings.count == first)
+        return SL_OK;
+    return sl_measure_repair(exam, &exam->diagnosis->findings.items[first]);
+}
+
+static void report_no_sync(struct sl_exam *exam, uint32_t index, struct sl_trial trial,
+                           bool is_note)
+{
+    struct sl_capture_source *source = &exam->capture->sources.items[index];
+    struct sl_finding *finding = sl_find_in(exam, SL_CAUSE_NO_SYNC, index);
+    uint64_t bytes = exam->survey.sources[index].totals.bytes;
+
+    trial.assume_sync = true;
+    struct sl_score score = sl_trial_run(&trial, &source->config, UINT64_MAX);
+    bool parses = score.parsed && score.packet_faults * 64 <= score.parsed + 64;
+
+    finding->is_note = is_note;
+    finding->cost = (struct sl_cost){bytes, exam->survey.sum.bytes, "bytes"};
+    sl_point_at(finding, sl_sample_offset(trial.sample, 0));
+    sl_say(&finding->evidence,
+           "ID 0x%02x has %" PRIu64
+           " bytes of data but no A-sync, so nothing says where its packets "
+           "begin. Parsed as %s from the first byte, %" PRIu64 " of them give %" PRIu64
+           " bad packets.",
+           finding->trace_id, bytes, sl_protocol_name(source->config.protocol), score.bytes,
+           score.packet_faults);
+    finding->alternatives = parses ? 0 : 1 << SL_CAUSE_NOT_TRACE;
+    sl_say(
+        &finding->fix,
+        "For a best-effort parse, add `--assume-sync`. When capturing again, start the sink "
+        "before the source, keep more trace, or shorten the sync period (TRCSYNCPR, ETMSYNCFR).");
+    if (parses && !is_note) {
+        sl_say(&finding->change, "marked %s for a best-effort parse", source->name);
+        source->assume_sync = true;
+    }
+}
+
+static bool needs_sync(const struct sl_capture_source *source)
+{
+    return !source->assume_sync && source->config.protocol != SL_PROTOCOL_ITM &&
+           source->config.protocol != SL_PROTOCOL_MTB;
+}
+
+/* Beside sources that decode, a quiet one may simply not have reached its next sync packet. */
+enum sl_status sl_check_syncs(struct sl_exam *exam)
+{
+    bool any_decodes =
+        exam->survey.sum.unsynced_bytes < exam->survey.sum.bytes && exam->survey.sum.syncs;
+
+    for (uint32_t i = 0; i < exam->capture->sources.count; i++) {
+        const struct sl_totals *totals = &exam->survey.sources[i].totals;
+        struct sl_trial trial;
+        if (!totals->bytes || totals->syncs || !needs_sync(&exam->capture->sources.items[i]))
+            continue;
+
+        struct sl_samples *samples = sl_prepare_trial(exam, i, UINT64_MAX, &trial);
+        if (!samples)
+            return SL_ERR_MEMORY;
+        if (trial.sample->bytes.data.count && !sl_is_blank(sl_buffer_of(exam, i)))
+            report_no_sync(exam, i, trial, any_decodes && totals->bytes < SYNC_EXPECTED);
+        sl_samples_free(samples);
+    }
+    return SL_OK;
+}
+
+enum sl_status sl_check_overflows(struct sl_exam *exam)
+{
+    for (uint32_t i = 0; i < exam->capture->sources.count; i++) {
+        const struct sl_source_survey *seen = &exam->survey.sources[i];
+        uint64_t count = seen->totals.gaps_by_reason[SL_GAP_OVERFLOW];
+        if (!count)
+            continue;
+
+        struct sl_finding *finding = sl_find_in(exam, SL_CAUSE_OVERFLOW, i);
+        finding->is_note = true;
+        sl_point_at(finding, seen->first_overflow);
+        sl_say(&finding->evidence,
+               "ID 0x%02x made trace faster than the sink took it, %" PRIu64 " time%s. What ran "
+               "meanwhile was never recorded, and the trace does not say how much that was.",
+               finding->trace_id, count, count == 1 ? "" : "s");
+        sl_say(&finding->fix,
+               "Trace less (filter addresses; turn off cycle counts, timestamps or "
+               "branch broadcast), let the unit stall the core, or use a faster sink.");
+    }
+    return SL_OK;
+}
