@@ -38,7 +38,8 @@ static void put_packet(struct stm *stm, unsigned opcode, uint64_t value, unsigne
 
 static void put_timestamp(struct stm *stm)
 {
-    uint64_t mask = sl_low_mask(enc_below(&stm->seed, enc_one_in(&stm->seed, 64) ? 62 : 20));
+    bool leaps = enc_has(stm->trace, ENC_CORNERS) && enc_one_in(&stm->seed, 64);
+    uint64_t mask = sl_low_mask(enc_below(&stm->seed, leaps ? 62 : 20));
     uint64_t before = stm->time, sent = stm->time += enc_random(&stm->seed) & mask;
 
     if (stm->version == GRAY) {

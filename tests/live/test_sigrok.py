@@ -63,7 +63,7 @@ class Sigrok(CommandTest):
         uart = "11" "0" "10000000" "1" "0" "10000010" "1" "1"
         manchester = "0000" "10" "1001010101010101" "1001010101011001" "0000"
         for code, levels, baud in ("uart", uart, "6M"), ("manchester", manchester, "3M"):
-            path = self.sr({0: wires.sampled([int(level) for level in levels], 4)}, names={0: "SWO"})
+            path = self.sr({0: wires.sampled(list(map(int, levels)), 4)}, names={0: "SWO"})
             done = sightline("decode", path, "--wire", code, "--pins", "swo", "--baud", baud,
                              "--channel", 0, *RAW_ITM)
             self.assertEqual((done.stdout, done.stderr), ("A", ""))
@@ -74,7 +74,7 @@ class Sigrok(CommandTest):
         pins = {pin: wires.sampled([n >> pin & 1 for n in nibbles], 2) for pin in range(4)}
         pins[4] = [(at + 1) // 2 % 2 for at in range(len(pins[0]))]
         listing = sightline("packets", self.sr(pins), "--pins", "0,1,2,3", "--clock-pin", 4,
-                                 "--protocol", "itm", "--id", 1).stdout
+                            "--protocol", "itm", "--id", 1).stdout
         self.assertRegex(listing, r"01 41 +ITM_SWIT")
 
     def test_damage_is_reported_and_the_rest_is_kept(self):

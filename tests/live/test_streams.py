@@ -156,7 +156,8 @@ class Streams(CommandTest):
         messages = wires.itm_text(b"hello, world\n" * 100)
         running.process.stdin.write(wires.oflow_frame(1, messages))
         running.wait_for("ITM_SWIT")
-        self.assertIn("trace ID 0x02 began after", running.finish(wires.oflow_frame(2, messages))[1])
+        notes = running.finish(wires.oflow_frame(2, messages))[1]
+        self.assertIn("trace ID 0x02 began after", notes)
 
     def test_refusals_name_the_cause(self):
         with socket.socket() as unheard:

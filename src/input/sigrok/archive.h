@@ -15,7 +15,7 @@ struct sl_sr_metadata {
 struct sl_sr;
 
 /* `bytes` and `path` must outlive it. Close it whatever the result. */
-enum sl_status sl_sr_open(struct sl_file bytes, const char *path, struct sl_sr **sr,
+enum sl_status sl_sr_open(struct sl_file bytes, const char *path, struct sl_sr **out,
                           struct sl_error *error);
 void sl_sr_close(struct sl_sr *sr);
 
