@@ -68,7 +68,8 @@ uint64_t sl_demux_bytes_seen(const struct sl_demux *demux, unsigned trace_id)
     return trace_id <= SL_ID_UNKNOWN ? demux->seen[trace_id] : 0;
 }
 
-static size_t list_id_places(struct sl_demux *demux, size_t frames)
+/* Also has the CPU fetch as many frames from `ahead`, while the work on these hides the wait. */
+static size_t list_id_places(struct sl_demux *demux, size_t frames, const uint8_t *ahead)
 {
     uint16_t *out = demux->id_places;
 
@@ -76,6 +77,8 @@ static size_t list_id_places(struct sl_demux *demux, size_t frames)
     for (size_t frame = 0; frame < frames; frame += 8) {
         uint64_t bits = sl_load64(demux->id_bits + frame);
 
+        __builtin_prefetch(ahead + frame * SL_FRAME_SIZE);
+        __builtin_prefetch(ahead + SL_MIN(frame + 4, frames) * SL_FRAME_SIZE);
         do {
 #pragma GCC unroll 4
             for (int i = 0; i < 4; i++) {
@@ -129,9 +132,10 @@ SL_INLINE void deliver(struct sl_demux *demux, unsigned trace_id, uint64_t offse
     to[size] = from[size + 1];
 }
 
-static void deliver_block(struct sl_demux *demux, size_t frames, uint64_t offset)
+static void deliver_block(struct sl_demux *demux, size_t frames, uint64_t offset,
+                          const uint8_t *ahead)
 {
-    size_t count = list_id_places(demux, frames), start = 0;
+    size_t count = list_id_places(demux, frames, ahead), start = 0;
     unsigned trace_id = demux->trace_id;
 
     for (size_t i = 0; i < count; i++) {
@@ -158,8 +162,9 @@ static size_t take_plain_frames(struct sl_demux *demux, const uint8_t *data, siz
         size_t wanted = SL_MIN((size - at) / SL_FRAME_SIZE, BLOCK_FRAMES);
 
         frames = demux->unpack(data + at, wanted, demux->data, demux->id_bits);
-        deliver_block(demux, frames, offset + at);
-        at += frames * SL_FRAME_SIZE;
+        size_t taken = frames * SL_FRAME_SIZE;
+        deliver_block(demux, frames, offset + at, data + SL_MIN(at + taken, size - taken));
+        at += taken;
     }
     return at;
 }
