@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bench.measure import Command, Word
 from support import material
+from support.encoded import encode
 
 BUILD = Path(os.environ.get("SIGHTLINE_BUILD", "build")).resolve()
 
@@ -30,3 +31,13 @@ def opencsd_library(snapshot: Path, *words: Word) -> Command:
     """Counts ranges through the C API. Only the decoding is timed, not start-up or file reading."""
     return Command((sys.executable, material.TOOLS / "capi_client.py", snapshot, *words),
                    cpu_pattern=r"cpu_seconds=([0-9.]+)")
+
+
+def opencsd_counter(snapshot: Path) -> Command:
+    """The same for ETMv3 and STM."""
+    return Command(program("count_etm3", snapshot).words, cpu_pattern=r"cpu_seconds=([0-9.]+)")
+
+
+def encoded(protocol: str, features: str, size: int) -> Path:
+    return material.cached(f"{protocol}-{features}-{size}", lambda folder: encode(
+        folder, "--protocol", protocol, "--features", features, "--size", size))
