@@ -24,3 +24,11 @@ foreach(file ${test_files})
       ENVIRONMENT SIGHTLINE_BUILD=${PROJECT_BINARY_DIR})
   endif()
 endforeach()
+
+# The command again, with allocations that fail on request.
+add_executable(sightline-failing hazards/failing_allocator.c $<TARGET_OBJECTS:sightline_command>)
+target_link_libraries(sightline-failing PRIVATE sightline_internal)
+add_dependencies(sightline-failing sightline_command)
+foreach(name malloc calloc realloc reallocarray aligned_alloc strdup strndup vasprintf)
+  target_link_options(sightline-failing PRIVATE -Wl,--wrap=${name})
+endforeach()

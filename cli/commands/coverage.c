@@ -40,6 +40,8 @@ static enum cli_status check_lcov(const struct sl_counts *counts)
                 has_lines(counts, *other))
                 return cli_refuse_two_builds(*other, *entry);
     }
+    if (cli_check_memory(counts, true) != CLI_DONE)
+        return CLI_FAILED;
     return has_any ? CLI_DONE
                    : cli_fail("lcov needs source lines, which no image has; --format json gives "
                               "the addresses that ran");

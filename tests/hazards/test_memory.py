@@ -1,0 +1,60 @@
+"""When any one allocation fails, a command says so, or gives the same result as before."""
+import os
+import random
+import subprocess
+from pathlib import Path
+
+from support import loops, perf_data
+from support.command import BUILD, CommandTest
+from support.encoded import encode
+
+DEMO = Path(__file__).parents[2] / "demo"
+SAMPLES = 8 * int(os.environ.get("SIGHTLINE_ROUNDS", 1))
+
+
+def run(words, **environment):
+    return subprocess.run([BUILD / "tests/sightline-failing", *words], capture_output=True,
+                          env=os.environ | environment, timeout=120)
+
+
+class FailedAllocations(CommandTest):
+    def check(self, *words):
+        whole = run(words)
+        self.assertEqual(whole.returncode, 0, whole.stderr)
+        count = int(whole.stderr.split()[-1])
+        refusals = 0
+        for number in random.Random(1).sample(range(1, count + 1), min(count, SAMPLES)):
+            done = run(words, SIGHTLINE_FAIL_AT=str(number))
+            with self.subTest(f"allocation {number} of {' '.join(map(str, words))}"):
+                if done.returncode:
+                    refusals += 1
+                    self.assertEqual(done.returncode, 1, done.stderr[-2000:])
+                    self.assertRegex(done.stderr, rb"(out of|allocate) memory")
+                    self.assertNotIn(b"Sanitizer", done.stderr)
+                else:
+                    self.assertTrue(done.stdout == whole.stdout, "the result changed")
+        self.assertGreater(refusals, 0)
+
+    def test_listings(self):
+        for protocol in "ete", "etm3", "ptm", "stm":
+            snapshot = encode(self.folder / protocol, "--protocol", protocol, "--cores", 2,
+                              "--size", 2000, "--features", "return-stack,timestamps,context-ids")
+            self.check("decode", snapshot)
+        self.check("packets", snapshot)
+        self.check("info", snapshot)
+
+    def test_reports(self):
+        self.check("stats", DEMO)
+        self.check("decode", "--view", "lines", DEMO)
+        self.check("profile", DEMO)
+        self.check("profile", "--format", "counts", DEMO)
+        self.check("coverage", "--format", "lcov", DEMO)
+
+    def test_other_inputs(self):
+        recording = perf_data.Recording()
+        recording.name(7, "primes")
+        recording.map(7, "/primes", 0x400000, offset=0)
+        recording.run(loops.visit(0x400150, 3, thread=7), thread=7)
+        (self.folder / "perf.data").write_bytes(recording.content())
+        self.check("decode", "--symfs", DEMO, self.folder / "perf.data")
+        self.check("stats", "--image", DEMO / "primes", DEMO / "trace_0.bin")
