@@ -81,9 +81,10 @@ static enum cli_status run(struct cli *cli)
 {
     if (!wanted.directory)
         return cli_bad_usage(cli, "name the snapshot's directory with -o DIR");
-    if (!cli->capture->threads.count && wanted.process)
+    bool has_processes = strcmp(cli->capture->kind, "perf.data") == 0;
+    if (!has_processes && wanted.process)
         return cli_bad_usage(cli, "--pid needs a perf.data");
-    if (!cli->capture->threads.count)
+    if (!has_processes)
         return write_snapshot(cli->capture);
 
     struct sl_job job = cli_job(cli, cli->capture);

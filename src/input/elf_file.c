@@ -4,6 +4,8 @@
 #include "util/error.h"
 #include "util/string.h"
 
+#include <errno.h>
+
 enum { MAX_ALIGNMENT = 1 << 16 };
 
 static bool holds(const struct sl_image *image, uint64_t offset, uint64_t size)
@@ -44,8 +46,7 @@ static enum sl_status read_segments(struct sl_image *image, Elf *elf)
             continue;
         if (!image->debug_only && !holds(image, header.p_offset, size))
             return SL_ERR_FORMAT;
-        struct sl_segment segment = {header.p_vaddr, header.p_offset, size,
-                                     header.p_flags & PF_X};
+        struct sl_segment segment = {header.p_vaddr, header.p_offset, size, header.p_flags & PF_X};
         if (!SL_APPEND(image->segments, segment))
             return SL_ERR_MEMORY;
     }
@@ -113,6 +114,7 @@ enum sl_status sl_image_read_elf(struct sl_image *image, struct sl_error *error)
     if (image->size < SELFMAG || memcmp(image->bytes, ELFMAG, SELFMAG) != 0)
         return SL_OK;
 
+    errno = 0;
     Elf *elf = sl_elf_open(image);
     GElf_Ehdr header;
     enum sl_status status = SL_ERR_FORMAT;
@@ -124,6 +126,9 @@ enum sl_status sl_image_read_elf(struct sl_image *image, struct sl_error *error)
         image->position_independent = header.e_type == ET_DYN;
         status = image->relocatable ? read_module_sections(image, elf) : read_segments(image, elf);
     }
+    /* libelf's own error codes are private, and would not tell a lack of memory from damage. */
+    if (elf_errno() && errno == ENOMEM)
+        status = SL_ERR_MEMORY;
     elf_end(elf);
 
     if (status) {

@@ -21,6 +21,8 @@ static enum sl_status map_bytes(int descriptor, const char *name, off_t size, st
         return sl_fail(error, SL_ERR_LIMIT, "%s: too large for a 32-bit build", name);
 
     void *data = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (data == MAP_FAILED && errno == ENOMEM)
+        return sl_fail(error, SL_ERR_MEMORY, "%s: out of memory to map it", name);
     if (data == MAP_FAILED)
         return sl_fail_errno(error, name);
     *file = (struct sl_file){data, (size_t)size};

@@ -31,7 +31,8 @@ static inline bool sl_file_starts_with(struct sl_file file, const char *magic)
     return file.size >= strlen(magic) && memcmp(file.data, magic, strlen(magic)) == 0;
 }
 
-/* `path` may be "-". A pipe is read to its end first. Returns SL_OK, SL_ERR_IO or SL_ERR_LIMIT. */
+/* `path` may be "-". A pipe is read to its end first. Returns SL_OK, SL_ERR_IO, SL_ERR_LIMIT
+ * or SL_ERR_MEMORY. */
 enum sl_status sl_file_map(const char *path, struct sl_file *file, struct sl_error *error);
 
 /* The same for a pipe or a device that is already open. */

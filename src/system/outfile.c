@@ -4,7 +4,6 @@
 #include "util/error.h"
 #include "util/string.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -110,6 +109,25 @@ static const char *next_file(DIR *folder)
     return NULL;
 }
 
+static void hold_endings(sigset_t *outer_mask)
+{
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigaddset(&endings, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &endings, outer_mask);
+}
+
+static void release_draft(struct sl_outdir *directory)
+{
+    if (directory->draft)
+        rmdir(directory->draft);
+    free(directory->draft);
+    directory->draft = NULL;
+    pthread_sigmask(SIG_SETMASK, &directory->outer_mask, NULL);
+}
+
 enum sl_status sl_outdir_open(struct sl_outdir *directory, const char *path, const char *index,
                               struct sl_error *error)
 {
@@ -131,11 +149,13 @@ enum sl_status sl_outdir_open(struct sl_outdir *directory, const char *path, con
             length--;
         directory->draft = sl_format("%.*s.sightline-%d", (int)length, path, getpid());
     }
+    hold_endings(&directory->outer_mask);
     if (directory->draft && mkdir(directory->draft, 0777) == 0)
+        directory->listing = opendir(directory->draft);
+    if (directory->listing)
         return SL_OK;
     sl_fail_errno(error, path);
-    free(directory->draft);
-    directory->draft = NULL;
+    release_draft(directory);
     return SL_ERR_IO;
 }
 
@@ -158,18 +178,16 @@ static bool move_files(const struct sl_outdir *directory, DIR *draft)
 enum sl_status sl_outdir_close(struct sl_outdir *directory, enum sl_status status,
                                struct sl_error *error)
 {
-    DIR *draft = opendir(directory->draft);
-    if (!status && (!draft || !move_files(directory, draft)))
+    DIR *draft = directory->listing;
+    rewinddir(draft);
+    if (!status && !move_files(directory, draft))
         status = sl_fail_errno(error, directory->path);
-    if (draft && status) {
+    if (status) {
         rewinddir(draft);
         for (const char *name; (name = next_file(draft));)
             unlinkat(dirfd(draft), name, 0);
     }
-    if (draft)
-        closedir(draft);
-    rmdir(directory->draft);
-    free(directory->draft);
-    directory->draft = NULL;
+    closedir(draft);
+    release_draft(directory);
     return status;
 }

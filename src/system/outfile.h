@@ -4,7 +4,9 @@
 
 #include "util/base.h"
 
+#include <dirent.h>
 #include <sightline/status.h>
+#include <signal.h>
 #include <stdio.h>
 
 struct sl_outfile {
@@ -30,10 +32,13 @@ enum sl_status sl_outfile_close(struct sl_outfile *file, enum sl_status status,
 struct sl_outdir {
     const char *path;
     const char *index;
-    char *draft; /* create plain files here */
+    char *draft;  /* create plain files here */
+    DIR *listing; /* of the draft; opened early, so that clearing it away cannot fail */
+    sigset_t outer_mask;
 };
 
-/* `path` must be new, empty, or earlier output, which is known by a file named `index`. */
+/* `path` must be new, empty, or earlier output, which is known by a file named `index`.
+ * Ctrl-C waits until the directory is closed, so that no draft is left behind. */
 enum sl_status sl_outdir_open(struct sl_outdir *directory, const char *path, const char *index,
                               struct sl_error *error);
 

@@ -70,7 +70,8 @@ class Capture(CommandTest):
         self.assertEqual(done.stdout, "0x0\n")
         self.assertIn("ete0 is left alone", done.stderr)
         self.assertIn("exited with status 3", done.stderr)
-        self.assertEqual([s["trace_id"] for s in sightline_json("info", self.out)["sources"]], [0x22])
+        sources = sightline_json("info", self.out)["sources"]
+        self.assertEqual([source["trace_id"] for source in sources], [0x22])
 
     def test_the_kernel_comes_from_kcore(self):
         proc = self.root / "proc"
@@ -95,6 +96,7 @@ class Capture(CommandTest):
             self.assertTrue(list(self.out.glob("code_*")))
 
     def test_an_unusable_directory_is_refused_before_the_command_runs(self):
-        done = sightline("capture", "--sysfs", self.root, "-o", self.root, "--", "echo", "ran", status=1)
+        done = sightline("capture", "--sysfs", self.root, "-o", self.root, "--", "echo", "ran",
+                         status=1)
         self.assertEqual(done.stdout, "")
         self.assertIn("not empty", done.stderr)

@@ -28,7 +28,8 @@ class Raw(CommandTest):
     def test_ids_and_registers_declare_the_sources(self):
         path = self.file("frames", framed(TRACE, 0x21) + framed(TRACE, 0x22))
         sources = sightline_json("info", path, "--protocol", "etm4", "--framing", "coresight",
-                                 "--id", "0x21", "--id", "34", "--reg", "trcconfigr=0xc1")["sources"]
+                                 "--id", "0x21", "--id", "34",
+                                 "--reg", "trcconfigr=0xc1")["sources"]
         self.assertEqual([(s["trace_id"], s["registers"]["TRCCONFIGR"]) for s in sources],
                          [(0x21, "0xc1"), (0x22, "0xc1")])
 
@@ -43,7 +44,8 @@ class Raw(CommandTest):
                 ("--image", f"{self.trace}@0xfffffffffffffff0", 2, "top of memory"),
                 ("--image", "absent@0x0", 1, "absent: No such file"),
                 ("--image", other, 1, "not built for Arm")):
-            self.assertIn(wanted, sightline("stats", *self.stated, option, value, status=status).stderr)
+            done = sightline("stats", *self.stated, option, value, status=status)
+            self.assertIn(wanted, done.stderr)
 
     def test_things_that_are_not_captures(self):
         for path, wanted in ((self.folder, "no snapshot.ini"), (self.file("empty", b""), "empty"),

@@ -31,7 +31,8 @@ class Syntax(SnapshotTest):
         "CR": lambda text: text.replace("\n", "\r"),
         "BOM": lambda text: "\ufeff" + text,
         "no last newline": lambda text: text.rstrip(),
-        "upper case": lambda text: re.sub(r"(?m)^(?!.*\.(ini|bin)).*|^\w+", lambda m: m[0].upper(), text),
+        "upper case": lambda text: re.sub(r"(?m)^(?!.*\.(ini|bin)).*|^\w+",
+                                          lambda found: found[0].upper(), text),
         "lower case": str.lower,
         "quotes": lambda text: re.sub(r"=(.*)", r'="\1"', text),
         "spaces": lambda text: re.sub(r"(?m)^(.*)=(.*)", r"  \1 =\t\2  ", text).replace("]", " ]"),
@@ -150,7 +151,8 @@ class Memory(SnapshotTest):
     def test_an_elf_file_names_a_dump_but_does_not_replace_it(self):
         elf = write_elf(self.folder / "elf", loop(5), A, kind=EXECUTABLE, symbols={"main": 0})
         rows = ranges_of(self.plain(), "--image", elf)
-        self.assertEqual([(row["instructions"], row["function"]) for row in rows], [(3, "main")] * 2)
+        self.assertEqual([(row["instructions"], row["function"]) for row in rows],
+                         [(3, "main")] * 2)
 
     def test_a_position_independent_file_is_found_in_the_dumps(self):
         code = loop(3) + NOP * 100

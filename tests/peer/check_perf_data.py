@@ -6,17 +6,10 @@ from pathlib import Path
 
 from support.elf_file import EXECUTABLE, write_elf
 from support.loops import NOP, SYNC, arm32_loop, framed, loop, visit
-from support.perf_data import ETE, ETM3, OVERWRITE, RAW, Recording, RecordingTest, words
+from support.perf_data import (ETE, ETM3, OVERWRITE, RAW, Recording, RecordingTest, running_loop2,
+                               words)
 
 A, B, KERNEL = 0x400000, 0x800000, 0xFFFF800008000000
-
-
-def running(**settings):
-    made = Recording(**settings)
-    made.name(7, "loop2", is_exec=True)
-    made.map(7, "/bin/loop2", A)
-    made.start(7)
-    return made
 
 
 class PerfAgrees(RecordingTest):
@@ -31,22 +24,23 @@ class PerfAgrees(RecordingTest):
 
     def assert_agrees(self, content, laps, *options):
         """A lap's branch is a sample only if the next lap follows it, so last laps are not."""
-        rows = [line.replace("=>", "").split()
-                for line in self.perf(content, "--itrace=Zb", "-F", "ip,addr", *options).splitlines()]
+        listing = self.perf(content, "--itrace=Zb", "-F", "ip,addr", *options)
+        rows = [line.replace("=>", "").split() for line in listing.splitlines()]
         theirs = {(int(a, 16), int(b, 16)) for a, b in rows if int(a, 16) and int(b, 16)}
-        ours = Counter((lap.start + 4 * lap.length - 4, lap.start) for lap in self.laps(content, *options))
+        ours = Counter((lap.start + 4 * lap.length - 4, lap.start)
+                       for lap in self.laps(content, *options))
         self.assertEqual(sum(ours.values()), laps)
         self.assertEqual(set(ours), theirs)
 
     def test_file_and_pipe_mode_in_both_metadata_versions(self):
         for settings in {"version": 0}, {"version": 1}, {"per_thread": 7, "options": 0}:
-            made = running(**settings)
+            made = running_loop2(A, **settings)
             made.run(visit(A, 3, thread=7 if made.options else None), thread=7)
             self.assert_agrees(made.content(), 3)
             self.assert_agrees(made.piped(), 3)
 
     def test_fork_exec_and_a_late_mapping(self):
-        made = running()
+        made = running_loop2(A)
         made.fork(7, 8)
         made.run(visit(A, 3, thread=8), thread=8)
         made.fork(7, 9)
@@ -58,7 +52,7 @@ class PerfAgrees(RecordingTest):
         self.assert_agrees(made, 9)
 
     def test_raw_buffers_and_snapshot_mode(self):
-        raw, snapshot = running(unit=ETE), running()
+        raw, snapshot = running_loop2(A, unit=ETE), running_loop2(A)
         raw.burst(SYNC + visit(A, 3, thread=7), RAW, thread=7)
         self.assert_agrees(raw, 3)
 
@@ -71,7 +65,7 @@ class PerfAgrees(RecordingTest):
         self.symfs = Path("/")  # perf looks for --vmlinux below it
         vmlinux = write_elf(self.folder / "vmlinux", NOP * 4 + loop(4), KERNEL, kind=EXECUTABLE,
                             symbols={"_text": 0, "idle": 16})
-        made = running()
+        made = running_loop2(A)
         made.map_kernel("[kernel.kallsyms]_text", KERNEL + B, 0x1000, KERNEL + B)
         made.run(visit(KERNEL + B + 16, 3, thread=7, level=1), thread=7)
         self.assert_agrees(made, 3, "--vmlinux", vmlinux)
@@ -94,7 +88,7 @@ class PerfAgrees(RecordingTest):
         self.assertRegex(self.perf(made, "--itrace=Zb", "-F", "ip,addr"), r"400008 => +400000")
 
     def test_compressed_records(self):
-        made = running()
+        made = running_loop2(A)
         made.run(visit(A, 3, thread=7), thread=7)
         made.compress(piece=4096)
         self.assertIn("/bin/loop2", self.perf(made, "--no-itrace", "--show-mmap-events"))

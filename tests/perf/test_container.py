@@ -37,8 +37,8 @@ class Forms(RecordingTest):
         made = two_bursts()
         made.records.insert(0, record(66, words(24)) + b"\xff" * 24)
         self.assertEqual(self.laps(made.piped()), [LAP] * 3)
-        done = subprocess.run(command_line(["decode", "--format", "csv", "--symfs", self.symfs, "-"]),
-                              input=made.piped(), capture_output=True, check=True)
+        line = command_line(["decode", "--format", "csv", "--symfs", self.symfs, "-"])
+        done = subprocess.run(line, input=made.piped(), capture_output=True, check=True)
         self.assertEqual(done.stdout.count(b"0x400000,0x40000c,3"), 3)
 
     def test_compressed_records(self):
@@ -197,8 +197,8 @@ class Damage(RecordingTest):
             damaged = bytearray(content[:chance.randrange(len(content) // 2, len(content) + 99)])
             for _ in range(3):
                 damaged[chance.randrange(8, len(damaged))] = chance.choice([0, 0xFF, 0x40, 9])
-            done = subprocess.run(command_line(["stats", "--symfs", self.symfs, self.save(damaged)]),
-                                  capture_output=True, timeout=60)
+            line = command_line(["stats", "--symfs", self.symfs, self.save(damaged)])
+            done = subprocess.run(line, capture_output=True, timeout=60)
             self.assertTrue(done.returncode == 0 or
                             (done.returncode == 1 and done.stderr.startswith(b"sightline: ")
                              and b"Sanitizer" not in done.stderr), done)

@@ -75,8 +75,9 @@ class Convert(RecordingTest):
     def test_a_raw_buffer(self):
         (self.folder / "etb.bin").write_bytes(framed(SYNC + visit(A, 2), 0x22))
         (self.folder / "code.bin").write_bytes(loop(3))
-        sightline("convert", self.folder / "etb.bin", "--protocol", "etm4", "--framing", "coresight",
-                  "--id", "0x22", "--image", f"{self.folder}/code.bin@{A:#x}", "-o", self.out)
+        sightline("convert", self.folder / "etb.bin", "--protocol", "etm4", "--id", "0x22",
+                  "--framing", "coresight", "--image", f"{self.folder}/code.bin@{A:#x}",
+                  "-o", self.out)
         self.assertEqual(laps_of(self.out), [Lap(A, 3)] * 2)
 
     def test_a_snapshot_of_each_protocol_survives(self):
@@ -88,6 +89,7 @@ class Convert(RecordingTest):
     def test_neither_the_input_nor_other_files_are_harmed(self):
         original = encode(self.folder / "original", "--size", 500)
         before = {path: path.read_bytes() for path in original.iterdir()}
-        self.assertIn("holds the input", sightline("convert", original, "-o", original, status=2).stderr)
-        self.assertIn("not empty", sightline("convert", original, "-o", self.symfs, status=1).stderr)
+        for target, status, wanted in (original, 2, "the input"), (self.symfs, 1, "not empty"):
+            done = sightline("convert", original, "-o", target, status=status)
+            self.assertIn(wanted, done.stderr)
         self.assertEqual({path: path.read_bytes() for path in original.iterdir()}, before)

@@ -1,40 +1,33 @@
 """Each stretch of trace is decoded with the code that its thread had then."""
 from support.command import sightline, sightline_json
 from support.loops import Lap, timestamp, visit
-from support.perf_data import CONTEXT_IDS, THREAD_IN_VMID, TIMESTAMPS, Recording, RecordingTest
+from support.perf_data import (CONTEXT_IDS, THREAD_IN_VMID, TIMESTAMPS, Recording, RecordingTest,
+                               running_loop2)
 
 A, B = 0x400000, 0x800000
 
 
-def running_loop2(**settings):
-    made = Recording(**settings)
-    made.name(7, "loop2", is_exec=True)
-    made.map(7, "/bin/loop2", A)
-    made.start(7)
-    return made
-
-
 class Processes(RecordingTest):
     def test_processes_at_one_address_are_told_apart(self):
-        made = running_loop2()
+        made = running_loop2(A)
         made.map(8, "/bin/loop3", A)
         made.fork(8, 9, as_thread=True)
         made.run(b"".join(visit(A, thread=thread) for thread in (7, 8, 9, 55, 7)))
         self.assertEqual(self.laps(made), [Lap(A, 2, 7), Lap(A, 3, 8), Lap(A, 3, 9), Lap(A, 2, 7)])
 
     def test_the_thread_may_be_in_the_vmid_where_el1_is_a_guest(self):
-        made = running_loop2(options=THREAD_IN_VMID)
+        made = running_loop2(A, options=THREAD_IN_VMID)
         made.run(visit(A, vmid=7) + visit(A, vmid=7, level=1))
         self.assertEqual(self.laps(made), [Lap(A, 2, 7)])
 
     def test_without_a_usable_id_a_burst_belongs_to_its_recorded_thread(self):
         for options, thread in (0, None), (CONTEXT_IDS, 0):
-            made = running_loop2(options=options)
+            made = running_loop2(A, options=options)
             made.run(visit(A, thread=thread), thread=7)
             self.assertEqual(self.laps(made), [Lap(A, 2, 7)])
 
     def test_a_child_starts_with_its_parents_code_and_then_goes_its_own_way(self):
-        made = running_loop2()
+        made = running_loop2(A)
         made.fork(7, 8)
         made.map(7, "/bin/loop3", B)
         made.map(8, "/bin/loop4", B)
@@ -45,7 +38,7 @@ class Processes(RecordingTest):
 
     def test_exec_at_the_same_address(self):
         for settings in {}, {"per_thread": 7}:
-            made = running_loop2(**settings)
+            made = running_loop2(A, **settings)
             made.run(visit(A, thread=7))
             made.name(7, "loop5", is_exec=True)
             made.map(7, "/bin/loop5", A)
@@ -54,7 +47,7 @@ class Processes(RecordingTest):
             self.assertEqual(self.laps(made), [Lap(A, 2, 7), Lap(A, 5, 7)])
 
     def test_one_burst_may_span_an_exec_to_other_addresses(self):
-        made = running_loop2()
+        made = running_loop2(A)
         made.fork(7, 8)
         made.name(8, "loop5", is_exec=True)
         made.map(8, "/bin/loop5", B)
@@ -72,21 +65,21 @@ class Processes(RecordingTest):
         self.assertEqual(self.laps(made), [Lap(A, 2, 7), Lap(A, 2, 7), Lap(A - 0x1000, 3, 7)])
 
     def test_a_missing_file_hides_the_one_that_it_replaced(self):
-        made = running_loop2()
+        made = running_loop2(A)
         made.run(visit(A, thread=7))
         made.map(7, "/bin/absent", A)
         made.run(visit(A, thread=7))
         self.assertEqual(self.laps(made), [Lap(A, 2, 7)])
 
     def test_records_count_by_time_not_by_place_in_the_file(self):
-        made = running_loop2()
+        made = running_loop2(A)
         made.run(visit(A, thread=7), time=2_000_000)
         made.run(visit(A, thread=7), time=4_000_000)
         made.map(7, "/bin/loop3", A, time=3_000_000)
         self.assertEqual(self.laps(made), [Lap(A, 2, 7), Lap(A, 3, 7)])
 
     def test_a_reused_thread_id(self):
-        made = running_loop2()
+        made = running_loop2(A)
         made.map(8, "/bin/loop3", A)
         for parent in 7, 8:
             made.fork(parent, 9)
@@ -98,7 +91,7 @@ class Processes(RecordingTest):
 class Time(RecordingTest):
     def replaced_within_a_burst(self, kernel_time):
         """Nanoseconds are 2,000,000 plus twice the count."""
-        made = running_loop2(options=CONTEXT_IDS | TIMESTAMPS, kernel_time=kernel_time)
+        made = running_loop2(A, options=CONTEXT_IDS | TIMESTAMPS, kernel_time=kernel_time)
         made.clock(shift=1, multiplier=4, zero=2_000_000)
         made.map(7, "/bin/loop3", A, time=2_000_500)
         made.run(visit(A, thread=7, time=249) + timestamp(251) + visit(A, thread=7), thread=7,
@@ -117,7 +110,7 @@ class Time(RecordingTest):
 
     def test_a_change_that_cannot_be_placed_is_reported(self):
         for owner in 7, 0:
-            made = running_loop2()
+            made = running_loop2(A)
             made.map(7, "/bin/loop3", A)
             made.run(visit(A, thread=7), thread=owner)
             self.assertEqual(self.laps(made), [Lap(A, 3, 7)])

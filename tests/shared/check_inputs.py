@@ -18,12 +18,13 @@ class Inputs(CommandTest):
     def test_a_converted_process_has_all_of_its_instructions_and_no_others(self):
         for name in "perf-thread", "perf-cpuwide", "perf-trbe":
             workload = material.workload(name)
-            process, facts = min(json.loads((workload / "truth.json").read_text())["processes"].items())
+            truth = json.loads((workload / "truth.json").read_text())
+            process, facts = min(truth["processes"].items())
             sightline("convert", "--symfs", workload / "symfs", workload / "perf.data",
                       "--pid", process, "-o", self.folder / name)
             sources = sightline_json("stats", self.folder / name)["sources"]
-            self.assertEqual(sum(source["instructions"] for source in sources), facts["instructions"])
-            self.assertEqual(sum(source["gaps"] for source in sources), 0)
+            self.assertEqual(sum(s["instructions"] for s in sources), facts["instructions"])
+            self.assertEqual(sum(s["gaps"] for s in sources), 0)
 
     def test_every_snapshot_keeps_its_sources_through_convert(self):
         def sources(path):

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
 from support.command import CommandTest, Word
 from support.elf_file import TEXT_OFFSET, write_elf
@@ -149,7 +149,7 @@ class Recording:
                         for p in pieces] + [r for r in self.records if r[0] >= 64]
 
     def piped(self) -> bytes:
-        attributes = [record(64, attribute + words(event)) for attribute, event in self.attributes()]
+        attributes = [record(64, content + words(event)) for content, event in self.attributes()]
         return b"".join([b"PERFILE2", words(16), *attributes, *self.build_ids, self.metadata(),
                          *self.records])
 
@@ -181,6 +181,15 @@ class Recording:
             HEADER_SIZE, ATTRIBUTE_SIZE + 16, HEADER_SIZE + len(ids), len(entries), data_at,
             len(data) if finished else 0, 0, 0, sum(1 << bit for bit in features), 0, 0, 0)
         return header + ids + entries + data + (table + sections if finished else b"")
+
+
+def running_loop2(address: int, **settings: Any) -> Recording:
+    """Process 7 has exec'd /bin/loop2, and tracing has begun."""
+    made = Recording(**settings)
+    made.name(7, "loop2", is_exec=True)
+    made.map(7, "/bin/loop2", address)
+    made.start(7)
+    return made
 
 
 def build_id_of(length: int) -> bytes:

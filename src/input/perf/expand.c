@@ -6,12 +6,14 @@
 
 #include <stdlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define ZSTD_FUNCTIONS(X)                                                                          \
     X(ZSTD_createDStream)                                                                          \
     X(ZSTD_freeDStream)                                                                            \
     X(ZSTD_decompressStream)                                                                       \
     X(ZSTD_isError)                                                                                \
+    X(ZSTD_getErrorCode)                                                                           \
     X(ZSTD_findFrameCompressedSize)
 
 enum { BLOCK_SIZE = 1 << 17, MAX_RECORD_SIZE = 64 << 20, MAX_RATIO = 1000, FREE_BYTES = 64 << 20 };
@@ -70,6 +72,8 @@ static enum sl_status expand(struct sl_perf_recording *recording, struct stream 
             return sl_fail_memory(recording->error);
         ZSTD_outBuffer out = {stream->output.items + stream->output.count, BLOCK_SIZE, 0};
         size_t result = expander->zstd.ZSTD_decompressStream(stream->state, &out, &in);
+        if (expander->zstd.ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            return sl_fail_memory(recording->error);
         stream->output.count += out.pos;
         expander->total += out.pos;
         if (expander->total > (uint64_t)recording->file.size * MAX_RATIO + FREE_BYTES)

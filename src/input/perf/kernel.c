@@ -10,7 +10,7 @@
 struct kernel {
     struct sl_perf_recording *recording;
     const struct sl_perf_event *mapping; /* of the kernel itself, or NULL */
-    struct sl_image *vmlinux, *kcore;
+    struct sl_image *vmlinux;
     uint64_t relocation;
     struct sl_map symbols; /* vmlinux's */
 };
@@ -27,27 +27,27 @@ static bool maps_kernel_itself(const struct sl_perf_recording *recording,
     return sl_starts_with(mapped_name(recording, event), SL_PERF_KERNEL_NAME);
 }
 
-/* `perf record --kcore` makes a directory with the recording and a copy of the kernel's memory. */
-static enum sl_status load_kcore(struct kernel *kernel)
+static enum sl_status place_kcore(struct sl_perf_recording *recording, const char *path)
 {
-    struct sl_perf_recording *recording = kernel->recording;
+    if (!sl_is_regular_file(path))
+        return SL_OK;
+    struct sl_image *kcore = sl_capture_add_image(recording->capture, "[kernel.kcore]");
+    if (!kcore)
+        return sl_fail_memory(recording->error);
+
+    SL_TRY(sl_image_try(kcore, recording->error, "%s", path));
+    if (kcore->state == SL_IMAGE_ELF)
+        return sl_image_place(kcore, 0, SL_SPACE_ANY, recording->kernel, recording->error);
+    return sl_capture_warn(recording->capture, recording->error,
+                           "%s: is not used, as it is not a whole ELF file", path);
+}
+
+/* `perf record --kcore` makes a directory with the recording and a copy of the kernel's memory. */
+static enum sl_status load_kcore(struct sl_perf_recording *recording)
+{
     int folder_length = (int)(sl_base_name(recording->path) - recording->path);
     char *path = sl_format("%.*skcore_dir/kcore", folder_length, recording->path);
-    bool saved = path && sl_is_regular_file(path);
-    if (saved)
-        kernel->kcore = sl_capture_add_image(recording->capture, "[kernel.kcore]");
-
-    enum sl_status status = SL_OK;
-    if (!path || (saved && !kernel->kcore))
-        status = sl_fail_memory(recording->error);
-    else if (saved)
-        status = sl_image_try(kernel->kcore, recording->error, "%s", path);
-    if (!status && saved)
-        status = kernel->kcore->state == SL_IMAGE_ELF
-                     ? sl_image_place(kernel->kcore, 0, SL_SPACE_ANY, recording->kernel,
-                                      recording->error)
-                     : sl_capture_warn(recording->capture, recording->error,
-                                       "%s: is not used, as it is not a whole ELF file", path);
+    enum sl_status status = path ? place_kcore(recording, path) : sl_fail_memory(recording->error);
     free(path);
     return status;
 }
@@ -136,7 +136,7 @@ static enum sl_status build(struct kernel *kernel)
         if (event->kind == SL_PERF_KERNEL_MAP && maps_kernel_itself(recording, event))
             kernel->mapping = event;
 
-    SL_TRY(load_kcore(kernel));
+    SL_TRY(load_kcore(recording));
     SL_TRY(load_vmlinux(kernel));
     SL_EACH (event, recording->events)
         if (event->kind == SL_PERF_KERNEL_MAP && !maps_kernel_itself(recording, event))

@@ -149,7 +149,7 @@ static enum sl_status split_fragments(struct loader *loader, const struct sl_ini
 static enum sl_status append_file(struct loader *loader, const struct sl_snapshot_buffer *described,
                                   const char *name, struct sl_buffer *buffer)
 {
-    struct sl_file file;
+    struct sl_file file = {0};
     char *path = sl_ini_path(loader->snapshot->folder, name);
     enum sl_status status = path ? sl_capture_map(loader->capture, path, &file, loader->error)
                                  : sl_fail_memory(loader->error);
