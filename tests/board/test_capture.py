@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE
 
 from support.command import CommandTest, command_line, sightline, sightline_json
 from support.elf_file import CORE, write_elf
@@ -86,12 +87,12 @@ class Capture(CommandTest):
     def test_a_signal_ends_the_command_and_keeps_the_trace(self):
         before = self.settings()
         for number in signal.SIGINT, signal.SIGTERM:
-            words = command_line([*self.words, "--", "sh", "-c", "echo running; exec sleep 60"])
-            with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as capture:
+            words = command_line([*self.words, "--", "sh", "-c", "echo running; read line"])
+            with subprocess.Popen(words, stdin=PIPE, stdout=PIPE, stderr=PIPE) as capture:
                 capture.stdout.readline()
                 self.assertEqual((self.devices / "ete0/enable_source").read_text(), "1\n")
                 capture.send_signal(number)
-                self.assertIn(b"interrupted", capture.communicate(timeout=30)[1])
+                self.assertIn(b"interrupted", capture.stderr.read())
             self.assertEqual((capture.returncode, self.settings()), (0, before))
             self.assertTrue(list(self.out.glob("code_*")))
 
