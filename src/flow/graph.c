@@ -301,6 +301,14 @@ bool sl_graph_is_full(const struct sl_graph *graph)
            graph->windows.last_epoch > INT32_MAX;
 }
 
+size_t sl_graph_bytes(const struct sl_graph *graph)
+{
+    return graph->block_capacity * BLOCK_BYTES + graph->index_mask * sizeof *graph->index +
+           graph->memo.mask * sizeof *graph->memo.steps +
+           graph->memo.pool.capacity * sizeof *graph->memo.pool.items +
+           graph->pairs.capacity * sizeof *graph->pairs.slots;
+}
+
 void sl_graph_settle_counts(struct sl_graph *graph)
 {
     struct sl_memo *memo = &graph->memo;

@@ -122,6 +122,9 @@ void sl_graph_clear(struct sl_graph *graph);
 /* Whether it is time to harvest the counts and clear, to bound memory. */
 bool sl_graph_is_full(const struct sl_graph *graph);
 
+/* About how much memory its tables take. */
+size_t sl_graph_bytes(const struct sl_graph *graph);
+
 /* Brings `counts` up to date with the memo's hits. */
 void sl_graph_settle_counts(struct sl_graph *graph);
 

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { SLOTS_PER_THREAD = 3 };
+enum { SLOTS_PER_THREAD = 3, STACK_BYTES = 2 << 20 };
 
 struct slot {
     struct sl_leg leg;
@@ -21,7 +21,7 @@ struct source {
 
 struct relay {
     const struct sl_job *job;
-    struct sl_result *result; /* its sources belong to the thread that is completing */
+    struct sl_result *result; /* its sources are the completing thread's, the rest under `lock` */
     struct source *sources;
     struct slot *slots;
     size_t slot_count;
@@ -34,6 +34,9 @@ struct relay {
     pthread_cond_t slot_freed;
     uint64_t completed;
     bool completing;
+    bool took_back;
+    unsigned working;      /* runners that have started and not retired */
+    size_t graph_bytes;    /* of those */
     enum sl_status status; /* the first failure */
 };
 
@@ -41,6 +44,7 @@ struct runner {
     struct relay *relay;
     struct sl_hand hand;
     pthread_t thread;
+    size_t graph_bytes;
 };
 
 static void fail(struct relay *relay, enum sl_status status)
@@ -139,23 +143,66 @@ static enum sl_status hand_in(struct runner *runner, struct slot *slot)
     return status;
 }
 
+static bool must_retire(struct runner *runner)
+{
+    struct relay *relay = runner->relay;
+    size_t now = sl_graph_bytes(runner->hand.worker.graph);
+
+    pthread_mutex_lock(&relay->lock);
+    relay->working += !runner->graph_bytes;
+    relay->graph_bytes += now - runner->graph_bytes;
+    runner->graph_bytes = now;
+
+    bool retires = relay->working > 1 && relay->graph_bytes > relay->job->graph_bytes;
+    if (retires) {
+        relay->working--;
+        relay->graph_bytes -= now;
+    }
+    pthread_mutex_unlock(&relay->lock);
+    return retires;
+}
+
 static enum sl_status work(struct runner *runner)
 {
-    for (;;) {
+    do {
         struct slot *slot;
 
         SL_TRY(take_slot(runner, &slot));
         SL_TRY(sl_leg_attempt(&slot->leg, &runner->hand));
         SL_TRY(hand_in(runner, slot));
-    }
+    } while (!must_retire(runner));
+    return SL_END;
 }
 
-static void *run(void *runner)
+static enum sl_status hand_over_counts(struct runner *runner)
 {
+    struct relay *relay = runner->relay;
+
+    pthread_mutex_lock(&relay->lock);
+    bool moved = sl_worker_hand_over(&runner->hand.worker, relay->result);
+    relay->took_back |= runner->hand.took_back;
+    pthread_mutex_unlock(&relay->lock);
+    return moved ? SL_OK : SL_ERR_MEMORY;
+}
+
+static void release_hand(struct sl_hand *hand)
+{
+    if (hand->cache)
+        hand->renderer->close(hand->cache);
+    sl_worker_release(&hand->worker);
+    *hand = (struct sl_hand){0};
+}
+
+static void *run(void *argument)
+{
+    struct runner *runner = argument;
     enum sl_status status = work(runner);
 
-    if (status != SL_END)
-        fail(((struct runner *)runner)->relay, status);
+    if (status == SL_END)
+        status = hand_over_counts(runner);
+    if (status != SL_OK)
+        fail(runner->relay, status);
+    release_hand(&runner->hand);
     return NULL;
 }
 
@@ -186,33 +233,27 @@ static enum sl_status prepare(struct relay *relay, struct runner *runners, unsig
 static enum sl_status run_all(struct relay *relay, struct runner *runners, unsigned threads)
 {
     unsigned started = 1;
-    bool took_back = false;
+    pthread_attr_t attributes;
 
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     while (started < threads &&
-           pthread_create(&runners[started].thread, NULL, run, &runners[started]) == 0)
+           pthread_create(&runners[started].thread, &attributes, run, &runners[started]) == 0)
         started++;
+    pthread_attr_destroy(&attributes);
     run(runners);
     for (unsigned i = 1; i < started; i++)
         pthread_join(runners[i].thread, NULL);
-    SL_TRY(relay->status);
 
-    for (unsigned i = 0; i < started; i++) {
-        if (!sl_worker_hand_over(&runners[i].hand.worker, relay->result))
-            return SL_ERR_MEMORY;
-        took_back |= runners[i].hand.took_back;
-    }
-    if (took_back)
+    if (relay->status == SL_OK && relay->took_back)
         sl_result_combine(relay->result);
-    return SL_OK;
+    return relay->status;
 }
 
 static void release(struct relay *relay, struct runner *runners, unsigned threads)
 {
-    for (unsigned i = 0; runners && i < threads; i++) {
-        if (runners[i].hand.cache)
-            runners[i].hand.renderer->close(runners[i].hand.cache);
-        sl_worker_release(&runners[i].hand.worker);
-    }
+    for (unsigned i = 0; runners && i < threads; i++)
+        release_hand(&runners[i].hand);
     for (size_t i = 0; relay->slots && i < relay->slot_count; i++)
         sl_leg_release(&relay->slots[i].leg);
     for (size_t i = 0; relay->sources && i < relay->job->capture->sources.count; i++) {
@@ -224,9 +265,10 @@ static void release(struct relay *relay, struct runner *runners, unsigned thread
     free(relay->sources);
 }
 
-enum sl_status sl_relay(const struct sl_job *job, unsigned threads, struct sl_reader *reader,
+enum sl_status sl_relay(const struct sl_job *job, struct sl_reader *reader,
                         const struct sl_renderer *renderer, struct sl_result *result)
 {
+    unsigned threads = job->threads;
     struct runner *runners = calloc(threads, sizeof *runners);
     struct relay relay = {.job = job,
                           .result = result,

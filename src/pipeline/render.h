@@ -9,7 +9,7 @@
 struct sl_renderer {
     void *user;
 
-    /* A thread's own caches; NULL if memory runs out. */
+    /* A thread's own caches; NULL if memory runs out. Several threads may close theirs at once. */
     void *(*open)(void *user);
     void (*close)(void *cache);
 

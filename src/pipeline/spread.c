@@ -6,8 +6,24 @@
 #include "util/error.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
-enum { PIECES_PER_THREAD = 8 }; /* with fewer, filling another thread's graph costs what it saves */
+enum {
+    PIECES_PER_THREAD = 8, /* with fewer, filling another thread's graph costs what it saves */
+    SMALL_GRAPH_BYTES = 16 << 20,
+    GRAPH_BYTES_PER_THREAD = 64 << 20
+};
+
+/* A table briefly takes three times its size as it doubles, hence a third of the limit. */
+static size_t bytes_for_graphs(unsigned threads)
+{
+    uint64_t bytes = (uint64_t)threads * GRAPH_BYTES_PER_THREAD;
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_DATA, &limit) == 0)
+        bytes = SL_MIN(bytes, limit.rlim_cur / 3);
+    return (size_t)bytes;
+}
 
 static enum sl_status render_walk(const struct sl_job *job, struct sl_walk *walk,
                                   const struct sl_renderer *renderer, void *cache, sl_text *text)
@@ -63,10 +79,16 @@ enum sl_status sl_spread(const struct sl_job *job, const struct sl_renderer *ren
     if (!reader)
         return SL_ERR_MEMORY;
 
+    struct sl_job shared = *job;
     uint64_t worthwhile = sl_reader_total(reader) / piece_bytes / PIECES_PER_THREAD;
-    unsigned threads = (unsigned)SL_MIN(worthwhile, SL_MIN(job->threads, SL_MAX_THREADS));
-    enum sl_status status = threads > 1 ? sl_relay(job, threads, reader, renderer, result)
-                                        : run_alone(job, renderer, result);
+    shared.threads = (unsigned)SL_MIN(worthwhile, SL_MIN(job->threads, SL_MAX_THREADS));
+    if (!shared.graph_bytes) {
+        shared.graph_bytes = bytes_for_graphs(shared.threads);
+        shared.threads = (unsigned)SL_MIN(shared.threads, shared.graph_bytes / SMALL_GRAPH_BYTES);
+    }
+
+    enum sl_status status = shared.threads > 1 ? sl_relay(&shared, reader, renderer, result)
+                                               : run_alone(job, renderer, result);
     sl_reader_free(reader);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "pipeline/render.h"
 
-enum { SL_MAX_THREADS = 32 }; /* beyond this, the one thread that reads is the limit */
+enum { SL_MAX_THREADS = 16 }; /* beyond this, the one thread that reads is the limit */
 
 /* Without a renderer it only counts. Returns as sl_render does. */
 enum sl_status sl_spread(const struct sl_job *job, const struct sl_renderer *renderer,

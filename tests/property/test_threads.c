@@ -135,6 +135,7 @@ static void check_threads(struct enc_scenario scenario)
     struct sl_job job = sl_job_default(recording.capture);
 
     job.piece_bytes = 100 + enc_below(&seed, 600);
+    job.graph_bytes = enc_one_in(&seed, 5); /* 1 makes all threads but one retire */
     job.options.pairs = enc_one_in(&seed, 2);
     compare_thread_counts(job, render, 2 + enc_below(&seed, 4));
     job.options.kinds = enc_one_in(&seed, 2) ? 0 : SL_ALL_KINDS;
