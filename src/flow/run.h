@@ -256,7 +256,7 @@ SL_INLINE bool sl_run_address(struct sl_run *run, uint64_t address, enum sl_isa 
     if (SL_UNLIKELY(slot->address != address || slot->tag != tag) &&
         !(block = sl_graph_find_target(graph, address, tag)))
         return false;
-    if (isa == SL_ISA_T32 && SL_UNLIKELY(address == run->flow->facts.interrupted_at))
+    if (SL_UNLIKELY(address == run->flow->facts.interrupted_at) && isa == SL_ISA_T32)
         return false;
     if (SL_UNLIKELY(run->block != SL_BLOCK_AWAITED))
         return run->block == block;
