@@ -1,4 +1,5 @@
 """PTM and ETMv3: counts and listings."""
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -6,12 +7,17 @@ from bench.commands import opencsd_library, opencsd_lister, our_lister, program,
 from bench.measure import Command
 from bench.row import Faster, Row
 from support import material
-from support.encoded import encode
+
+ETM3_FORMS = ("ETMv3", "etm3"), ("cycle-accurate ETMv3", "etm3-cycles")
 
 
-def encoded(protocol: str, features: str, size: int) -> Path:
-    return material.cached(f"{protocol}-{features}-{size}", lambda folder: encode(
-        folder, "--protocol", protocol, "--features", features, "--size", size))
+def transcoded(form: str, megabytes: int) -> Path:
+    """The start of the ptm workload's run, in another form."""
+    def make(folder: Path) -> None:
+        command = program("transcode", material.workload("ptm"), form, str(megabytes), folder)
+        subprocess.run(command.words, check=True)
+
+    return material.cached(f"ptm-as-{form}-{megabytes}", make)
 
 
 def opencsd_etm3(snapshot: Path) -> Command:
@@ -21,13 +27,12 @@ def opencsd_etm3(snapshot: Path) -> Command:
 def rows() -> Iterator[Row]:
     ptm = material.workload("ptm")
     yield Faster("`stats`, ptm; OpenCSD library", sightline("stats", ptm), opencsd_library(ptm), 80)
-    for name, features in ("ETMv3", ""), ("cycle-accurate ETMv3", "cycles"):
-        large = encoded("etm3", features, 32_000_000)
+    for name, form in ETM3_FORMS:
+        large = transcoded(form, 32)
         yield Faster(f"`stats`, 32 MB of {name}; OpenCSD library", sightline("stats", large),
                      opencsd_etm3(large), 80)
-    for name, protocol, features in (("PTM", "ptm", "return-stack"), ("ETMv3", "etm3", ""),
-                                     ("cycle-accurate ETMv3", "etm3", "cycles")):
-        small = encoded(protocol, features, 1_000_000)
+    for name, form in ("PTM", "ptm"), *ETM3_FORMS:
+        small = transcoded(form, 2)
         for listing, words in ("trc_pkt_lister", ()), ("trc_pkt_lister -decode", ("-decode",)):
-            yield Faster(f"`{listing}`, 1 MB of {name}; OpenCSD's", our_lister(small, *words),
+            yield Faster(f"`{listing}`, 2 MB of {name}; OpenCSD's", our_lister(small, *words),
                          opencsd_lister(small, *words), 30)

@@ -13,6 +13,14 @@ struct span {
     bool last;
 };
 
+void sl_aarch32_parser_init(struct sl_aarch32_parser *parser, const struct sl_source *source,
+                            sl_aarch32_atoms_of *atoms_of)
+{
+    parser->config = sl_aarch32_config_of(source);
+    for (unsigned i = 0; i < SL_COUNT_OF(parser->atom_headers); i++)
+        parser->atom_headers[i] = atoms_of(&parser->config, (uint8_t)(0x80 | i << 1));
+}
+
 void sl_aarch32_parser_reset(struct sl_aarch32_parser *parser, bool assume_sync)
 {
     parser->history = (struct sl_aarch32_history){
@@ -114,8 +122,14 @@ static size_t find_swallowed_async(struct span span, size_t size)
 static size_t read_packet(struct sl_aarch32_parser *parser, sl_aarch32_read_packet *read,
                           struct span span, struct sl_aarch32_packet *packet)
 {
-    struct sl_aarch32_reader reader = {span.bytes + 1, &parser->config, packet, parser->history};
+    bool counts_follow = parser->config.is_ptm && parser->config.cycle_accurate;
 
+    if ((packet->header & 0x81) == 0x80 && !counts_follow) {
+        sl_aarch32_take_atoms(parser, packet);
+        return 1;
+    }
+
+    struct sl_aarch32_reader reader = {span.bytes + 1, &parser->config, packet, parser->history};
     read(&reader);
     size_t size = (size_t)(reader.at - span.bytes);
     if (SL_UNLIKELY(size > span.size && !span.last))

@@ -24,10 +24,35 @@ struct sl_aarch32_history {
     uint8_t alignment; /* enum sl_alignment */
 };
 
+/* What a header of the form 1xxxxxx0 stands for; see struct sl_aarch32_packet. */
+struct sl_atom_header {
+    uint32_t atoms; /* 0 if the header is reserved */
+    uint16_t cycles, format;
+};
+
 struct sl_aarch32_parser {
     struct sl_aarch32_history history;
     struct sl_aarch32_config config;
+    struct sl_atom_header atom_headers[64]; /* by bits 6:1 */
 };
+
+SL_INLINE const struct sl_atom_header *sl_atom_header(const struct sl_aarch32_parser *parser,
+                                                      uint8_t header)
+{
+    return &parser->atom_headers[sl_bits(header, 6, 1)];
+}
+
+static inline void sl_aarch32_take_atoms(const struct sl_aarch32_parser *parser,
+                                         struct sl_aarch32_packet *packet)
+{
+    const struct sl_atom_header *header = sl_atom_header(parser, packet->header);
+
+    packet->kind = header->atoms ? SL_AARCH32_ATOMS : SL_AARCH32_RESERVED;
+    packet->atoms = header->atoms;
+    packet->cycles = header->cycles;
+    packet->format = (uint8_t)header->format;
+    packet->has_cycles = header->atoms && parser->config.cycle_accurate;
+}
 
 /* One packet being read. No packet is longer than SL_PADDING, so fields are read without bounds
  * checks, and the result is thrown away if `at` has passed the end. */
@@ -38,9 +63,15 @@ struct sl_aarch32_reader {
     struct sl_aarch32_history history;
 };
 
-/* Reads the packet whose non-zero header is behind `at`. */
+/* Reads the packet whose non-zero header is behind `at`. It is not called for atom headers that
+ * are whole packets. */
 typedef void sl_aarch32_read_packet(struct sl_aarch32_reader *reader);
 
+typedef struct sl_atom_header sl_aarch32_atoms_of(const struct sl_aarch32_config *config,
+                                                  uint8_t header);
+
+void sl_aarch32_parser_init(struct sl_aarch32_parser *parser, const struct sl_source *source,
+                            sl_aarch32_atoms_of *atoms_of);
 void sl_aarch32_parser_reset(struct sl_aarch32_parser *parser, bool assume_sync);
 
 /* As `parse` in struct sl_protocol_ops. */

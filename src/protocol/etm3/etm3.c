@@ -26,7 +26,7 @@ uint16_t sl_etm3_hold_rest(struct sl_etm3 *etm3, uint8_t header, unsigned taken,
 {
     struct sl_aarch32_packet packet = {.header = header};
 
-    sl_etm3_read_p_header(&etm3->decoder.parser.config, &packet);
+    sl_aarch32_take_atoms(&etm3->decoder.parser, &packet);
     packet.atoms >>= taken;
     packet.cycles = packet.has_cycles && packet.format == 1 ? packet.cycles - taken : 0;
     hold(etm3, &packet, offset);
@@ -186,9 +186,9 @@ static enum sl_status init(void *state, const struct sl_source *source, struct s
 {
     struct sl_etm3 *etm3 = state;
 
-    etm3->decoder.parser.config = sl_aarch32_config_of(source);
+    sl_aarch32_parser_init(&etm3->decoder.parser, source, sl_etm3_atoms_of);
     flow->dialect = SL_DIALECT_EVERY_INSTRUCTION;
-    sl_etm3_fill_tables(&etm3->tables, &etm3->decoder.parser.config);
+    sl_etm3_fill_tables(&etm3->tables, &etm3->decoder.parser);
     return SL_OK;
 }
 

@@ -1,47 +1,38 @@
 #include "protocol/etm3/parser.h"
 
-static struct sl_etm3_p_header run_of(unsigned executed, bool then_failed, bool counted)
+static struct sl_atom_header run_of(unsigned executed, bool then_failed, bool counted)
 {
-    uint8_t count = (uint8_t)(executed + then_failed);
-    return (struct sl_etm3_p_header){(uint16_t)sl_low_mask(executed), count, counted ? count : 0,
-                                     1};
+    unsigned count = executed + then_failed;
+    uint32_t atoms = UINT32_C(1) << count | (uint32_t)sl_low_mask(executed);
+
+    return (struct sl_atom_header){atoms, counted ? (uint16_t)count : 0, 1};
 }
 
-struct sl_etm3_p_header sl_etm3_p_header_of(const struct sl_aarch32_config *config, uint8_t header)
+static uint32_t atom_at(uint8_t header, unsigned bit)
 {
-    static const struct sl_etm3_p_header none = {.format = SL_ETM3_NOT_P_HEADER};
+    return sl_bit(header, bit) ? SL_ATOM_N : SL_ATOM_E;
+}
+
+struct sl_atom_header sl_etm3_atoms_of(const struct sl_aarch32_config *config, uint8_t header)
+{
     bool counted = config->cycle_accurate;
-    bool bit_2_passed = !sl_bit(header, 2);
     bool bit_6 = sl_bit(header, 6);
 
     if ((header & 0xf3) == 0x82)
-        return (struct sl_etm3_p_header){bit_2_passed << 1 | (header & 8 ? 0 : 1), 2, counted, 2};
+        return (struct sl_atom_header){atom_at(header, 2) << 1 | (atom_at(header, 3) & 1), counted,
+                                       2};
     if ((header & 0xfb) == 0x92 && counted && config->has_format_4)
-        return (struct sl_etm3_p_header){bit_2_passed, 1, 0, 4};
-    if ((header & 0x83) != 0x80)
-        return none;
+        return (struct sl_atom_header){atom_at(header, 2), 0, 4};
+    if (sl_bit(header, 1) || (header == 0x80 && counted && !config->has_format_0))
+        return (struct sl_atom_header){0};
     if (!counted)
         return run_of(sl_bits(header, 5, 2), bit_6, false);
-    if (sl_bit(header, 5))
-        return (struct sl_etm3_p_header){bit_6, bit_6, sl_bits(header, 4, 2) + 1, 3};
     if (header == 0x80)
-        return config->has_format_0 ? (struct sl_etm3_p_header){.cycles = 1} : none;
+        return (struct sl_atom_header){SL_NO_ATOMS, 1, 0};
+    if (sl_bit(header, 5))
+        return (struct sl_atom_header){bit_6 ? SL_ATOM_E : SL_NO_ATOMS, sl_bits(header, 4, 2) + 1,
+                                       3};
     return run_of(sl_bits(header, 4, 2), bit_6, true);
-}
-
-void sl_etm3_read_p_header(const struct sl_aarch32_config *config, struct sl_aarch32_packet *packet)
-{
-    struct sl_etm3_p_header header = sl_etm3_p_header_of(config, packet->header);
-
-    if (header.format == SL_ETM3_NOT_P_HEADER) {
-        packet->kind = SL_AARCH32_RESERVED;
-        return;
-    }
-    packet->kind = SL_AARCH32_ATOMS;
-    packet->atoms = header.executed | UINT32_C(1) << header.atom_count;
-    packet->cycles = header.cycles;
-    packet->has_cycles = config->cycle_accurate;
-    packet->format = header.format;
 }
 
 /* The old form leaves five exceptions to be told apart by their vectors, numbered from reset. */
@@ -202,10 +193,6 @@ void sl_etm3_read_packet(struct sl_aarch32_reader *reader)
 
     if (packet->header & 1) {
         read_branch(reader);
-        return;
-    }
-    if (packet->header & 0x80) {
-        sl_etm3_read_p_header(reader->config, packet);
         return;
     }
     switch (packet->header) {

@@ -1,4 +1,4 @@
-/* The second half of the hot loop: follows what protocol/etm3/scan.h found, 24 atoms to a lookup.
+/* The second half of the hot loop: follows what protocol/etm3/scan.h found, up to 24 atoms at once.
  * Since the atoms are cut up from each branch on, and not by P-header, the same path through the
  * code gives the same lookups whatever its timing.
  *
@@ -35,14 +35,25 @@ static struct progress certain_part(const struct walk *walk)
     return part;
 }
 
+/* A step that cannot reach the next branch ends after an N if it can. Steps then start at few
+ * places, rather than at every instruction, and so the memo stays small. */
+SL_INLINE unsigned step_length(uint32_t executed, unsigned left)
+{
+    uint32_t failed = ~executed & (uint32_t)sl_low_mask(SL_MAX_ATOMS);
+    unsigned to_last_failure = failed ? 32 - (unsigned)__builtin_clz(failed) : SL_MAX_ATOMS;
+
+    return left <= SL_MAX_ATOMS ? left : to_last_failure;
+}
+
 /* Advances `*done` to `goal`, unless it returns false. */
 SL_INLINE bool take_atoms(struct sl_run *run, struct walk *walk, unsigned *done, unsigned goal,
                           unsigned variant)
 {
     do {
-        unsigned count = SL_MIN(goal - *done, SL_MAX_ATOMS);
-        struct sl_step *step =
-            sl_run_whole_step(run, sl_etm3_scanned_atoms(&walk->scan, *done, count), variant);
+        uint32_t executed = sl_etm3_executed_from(&walk->scan, *done);
+        unsigned count = step_length(executed, goal - *done);
+        uint32_t top = UINT32_C(1) << count;
+        struct sl_step *step = sl_run_whole_step(run, (executed & (top - 1)) | top, variant);
 
         if (SL_UNLIKELY(!step || sl_run_is_full(run, variant)))
             return false;

@@ -1,19 +1,17 @@
 #include "protocol/etm3/scan.h"
 
-#include "protocol/etm3/parser.h"
-
 #define LOW_BITS UINT64_C(0x0101010101010101)
 #define HIGH_BITS (LOW_BITS << 7)
 
-void sl_etm3_fill_tables(struct sl_etm3_tables *tables, const struct sl_aarch32_config *config)
+void sl_etm3_fill_tables(struct sl_etm3_tables *tables, const struct sl_aarch32_parser *parser)
 {
     for (unsigned byte = 0x80; byte < 0x100; byte += 2) {
-        struct sl_etm3_p_header header = sl_etm3_p_header_of(config, (uint8_t)byte);
+        const struct sl_atom_header *header = sl_atom_header(parser, (uint8_t)byte);
+        uint16_t count = header->atoms ? (uint16_t)sl_atom_count(header->atoms) : 0;
 
-        tables->sums[byte] = (union sl_etm3_sums){{header.atom_count, header.cycles,
-                                                   header.cycles && !header.atom_count,
-                                                   header.format == SL_ETM3_NOT_P_HEADER}};
-        tables->executed[byte] = header.executed;
+        tables->sums[byte] =
+            (union sl_etm3_sums){{count, header->cycles, header->cycles && !count, !header->atoms}};
+        tables->executed[byte] = header->atoms & sl_low_mask(count);
     }
 }
 

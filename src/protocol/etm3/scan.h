@@ -7,8 +7,7 @@
 #ifndef SL_PROTOCOL_ETM3_SCAN_H
 #define SL_PROTOCOL_ETM3_SCAN_H
 
-#include "protocol/aarch32/branch.h"
-#include "protocol/aarch32/config.h"
+#include "protocol/aarch32/parser.h"
 
 enum {
     SL_ETM3_HEADER_ATOMS = 16,
@@ -47,7 +46,7 @@ struct sl_etm3_scan {
     struct sl_etm3_branch branches[SL_ETM3_SCAN_BYTES / 2];
 };
 
-void sl_etm3_fill_tables(struct sl_etm3_tables *tables, const struct sl_aarch32_config *config);
+void sl_etm3_fill_tables(struct sl_etm3_tables *tables, const struct sl_aarch32_parser *parser);
 
 /* The bytes start with a P-header that has atoms, and are padded. The scan ends at the latest
  * before a packet of any other kind, or a branch that no atom parts from the one before. */
@@ -55,14 +54,10 @@ void sl_etm3_scan(struct sl_etm3_scan *scan, const struct sl_etm3_tables *tables
                   const uint8_t *bytes, size_t size, bool alternative,
                   struct sl_plain_target target);
 
-/* Up to 24 of the atoms, in the flow's form. */
-SL_INLINE uint32_t sl_etm3_scanned_atoms(const struct sl_etm3_scan *scan, unsigned first,
-                                         unsigned count)
+/* At least 25 bits of `executed`. */
+SL_INLINE uint32_t sl_etm3_executed_from(const struct sl_etm3_scan *scan, unsigned atom)
 {
-    uint32_t atoms = sl_load32((const uint8_t *)scan->executed + first / 8) >> first % 8;
-    uint32_t top = UINT32_C(1) << count;
-
-    return (atoms & (top - 1)) | top;
+    return sl_load32((const uint8_t *)scan->executed + atom / 8) >> atom % 8;
 }
 
 #endif

@@ -28,26 +28,23 @@ static const struct sl_title titles[SL_AARCH32_KIND_COUNT] = {
     [SL_AARCH32_DATA_SUPPRESSED] = SL_TITLE("DATA_SUPPRESSED : Data trace suppressed."),
 };
 
-static char *put_waits(char *out, uint32_t count)
-{
-    sl_put(out, "WWWWWWWW");
-    return out + count;
-}
-
+/* Without a loop, whose length could not be predicted. Only the last two atoms can be N. */
 static char *put_atoms(char *out, const struct sl_aarch32_packet *packet)
 {
+    static const char runs[2][16] = {"EEEEEEEEEEEEEEEE", "WEWEWEWEWEWEWEWE"};
     unsigned count = sl_atom_count(packet->atoms);
+    bool alternates = packet->format == 1 && packet->cycles;
+    bool first_failed = (packet->format == 2) & !sl_bit(packet->atoms, 0);
+    bool last_failed = !sl_bit(packet->atoms << 1 | 1, count);
+    char *first = out + (alternates ? 0 : packet->cycles);
+    char *end = out + packet->cycles + count;
 
-    for (unsigned i = 0; i < count; i++) {
-        if (packet->cycles)
-            out = put_waits(out, sl_etm3_cycles_before(packet, i));
-        *out++ = sl_bit(packet->atoms, i) ? 'E' : 'N';
-    }
-    if (!packet->cycles)
-        return out;
-    out = sl_put(put_waits(out, count ? 0 : packet->cycles), "; Cycles=");
-    *out++ = (char)('0' + packet->cycles);
-    return out;
+    sl_put(out, "WWWWWWWW");
+    memcpy(first, runs[alternates], sizeof *runs);
+    *(first_failed ? first : end) = 'N'; /* what lands on `end` is overwritten */
+    *(end - last_failed) = 'N';
+    *sl_put(end, "; Cycles=") = (char)('0' + packet->cycles);
+    return end + (packet->cycles ? sizeof "; Cycles=" : 0);
 }
 
 static char *put_branch(char *out, const struct sl_aarch32_packet *packet)

@@ -1,13 +1,15 @@
 #include "protocol/ptm/parser.h"
 
-/* Below the highest set bit are the atoms, oldest highest and 1 for N: reverse and invert them. */
-#define COUNT(f) ((f) >= 32 ? 5 : (f) >= 16 ? 4 : (f) >= 8 ? 3 : (f) >= 4 ? 2 : 1)
-#define REVERSED(f) (((f) << 4 & 16) | ((f) << 2 & 8) | ((f)&4) | ((f) >> 2 & 2) | ((f) >> 4 & 1))
-#define ATOMS(f) ((f) < 2 ? 0 : (32 | REVERSED(63 - (f))) >> (5 - COUNT(f)))
-#define FOUR(f) ATOMS(f), ATOMS((f) + 1), ATOMS((f) + 2), ATOMS((f) + 3)
-#define SIXTEEN(f) FOUR(f), FOUR((f) + 4), FOUR((f) + 8), FOUR((f) + 12)
+/* Below the highest set bit of 6:1 are the atoms, oldest highest, and 1 for N. */
+struct sl_atom_header sl_ptm_atoms_of(const struct sl_aarch32_config *config, uint8_t header)
+{
+    uint32_t atoms = SL_NO_ATOMS;
 
-const uint8_t sl_ptm_atoms[64] = {SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48)};
+    (void)config;
+    for (unsigned field = sl_bits(header, 6, 1); field > 1; field >>= 1)
+        atoms = atoms << 1 | !(field & 1);
+    return (struct sl_atom_header){.atoms = header < SL_PTM_FIRST_ATOM_HEADER ? 0 : atoms};
+}
 
 static void read_cycles(struct sl_aarch32_reader *reader)
 {
@@ -17,17 +19,11 @@ static void read_cycles(struct sl_aarch32_reader *reader)
     reader->packet->has_cycles = true;
 }
 
-static void read_atoms(struct sl_aarch32_reader *reader)
+static void read_counted_atom(struct sl_aarch32_reader *reader)
 {
-    struct sl_aarch32_packet *packet = reader->packet;
-
-    if (reader->config->cycle_accurate) {
-        packet->atoms = sl_ptm_counted_atom(*--reader->at);
-        read_cycles(reader);
-    } else {
-        packet->atoms = sl_ptm_atoms[sl_bits(packet->header, 6, 1)];
-    }
-    packet->kind = packet->atoms ? SL_AARCH32_ATOMS : SL_AARCH32_RESERVED;
+    reader->packet->kind = SL_AARCH32_ATOMS;
+    reader->packet->atoms = sl_ptm_counted_atom(*--reader->at);
+    read_cycles(reader);
 }
 
 static void read_branch(struct sl_aarch32_reader *reader)
@@ -72,7 +68,7 @@ void sl_ptm_read_packet(struct sl_aarch32_reader *reader)
     if (header & 1) {
         read_branch(reader);
     } else if (header & 0x80) {
-        read_atoms(reader);
+        read_counted_atom(reader);
     } else if (header == 0x08) {
         read_isync(reader);
     } else if (header == 0x72) {

@@ -6,9 +6,6 @@
 
 enum { SL_PTM_FIRST_ATOM_HEADER = 0x84 }; /* unless cycle-accurate */
 
-/* By bits 6:1 of an atom header, when not cycle-accurate; 0 if reserved. */
-extern const uint8_t sl_ptm_atoms[64];
-
 SL_INLINE uint32_t sl_ptm_counted_atom(uint8_t header)
 {
     return header & 2 ? SL_ATOM_N : SL_ATOM_E;
@@ -26,6 +23,7 @@ SL_INLINE unsigned sl_ptm_read_count(const uint8_t *bytes, uint32_t *count)
     return last + 1;
 }
 
-void sl_ptm_read_packet(struct sl_aarch32_reader *reader);
+sl_aarch32_atoms_of sl_ptm_atoms_of;
+sl_aarch32_read_packet sl_ptm_read_packet;
 
 #endif

@@ -113,11 +113,11 @@ static void apply(void *state, struct sl_flow *flow, const struct sl_parsed *par
 static enum sl_status init(void *state, const struct sl_source *source, struct sl_flow *flow)
 {
     struct sl_aarch32_decoder *ptm = state;
-    struct sl_aarch32_config config = sl_aarch32_config_of(source);
+    const struct sl_aarch32_config *config = &ptm->parser.config;
 
-    ptm->parser.config = config;
-    flow->dialect = SL_DIALECT_POP_AT_ONCE | (config.return_stack ? SL_DIALECT_RETURN_STACK : 0) |
-                    (config.barrier_waypoints ? SL_GATE_BARRIER : 0);
+    sl_aarch32_parser_init(&ptm->parser, source, sl_ptm_atoms_of);
+    flow->dialect = SL_DIALECT_POP_AT_ONCE | (config->return_stack ? SL_DIALECT_RETURN_STACK : 0) |
+                    (config->barrier_waypoints ? SL_GATE_BARRIER : 0);
     return SL_OK;
 }
 

@@ -69,7 +69,8 @@ SL_INLINE void follow(struct sl_aarch32_decoder *ptm, struct sl_flow *flow, stru
             if (SL_UNLIKELY(*at < SL_PTM_FIRST_ATOM_HEADER))
                 break;
             next = at + 1;
-            go_on = follow_atoms(&run, sl_ptm_atoms[(*at - 0x80) / 2], input, at, variant);
+            go_on =
+                follow_atoms(&run, sl_atom_header(&ptm->parser, *at)->atoms, input, at, variant);
         }
         at = next;
     }
