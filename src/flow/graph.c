@@ -250,6 +250,7 @@ void sl_graph_free(struct sl_graph *graph)
     sl_memo_release(&graph->memo);
     sl_windows_release(&graph->windows);
     sl_map_release(&graph->pairs);
+    sl_map_release(&graph->stretches);
     sl_map_release(&graph->view_index);
     free(graph);
 }
@@ -271,6 +272,7 @@ static void clear_around_flows(struct sl_graph *graph)
     sl_memo_clear(&graph->memo);
     sl_windows_release(&graph->windows);
     sl_map_release(&graph->pairs);
+    sl_map_release(&graph->stretches);
     sl_map_release(&graph->view_index);
     add_placeholders(graph);
     graph->generation++;

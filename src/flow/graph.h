@@ -101,7 +101,8 @@ struct sl_graph {
 
     struct sl_memo memo;
     struct sl_windows windows;
-    struct sl_map pairs; /* edge << 32 | target block: times an indirect branch went there */
+    struct sl_map pairs;     /* edge << 32 | target block: times an indirect branch went there */
+    struct sl_map stretches; /* for flow/stretch.h */
 
     SL_ARRAY(struct sl_view) views;
     struct sl_map view_index;

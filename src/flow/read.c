@@ -1,8 +1,9 @@
 /* Walks a block's instructions. This runs once for each block, never for each visit. */
 #include "flow/blocks.h"
-#include "isa/isa.h"
+#include "flow/stretch.h"
 
 enum { IT_REACH = 4, IT_REACH_BYTES = 14 }; /* from an IT to the last instruction it can cover */
+enum { LONG_WALK = 64 };                    /* instructions */
 
 /* The code from `address` on that can be read without another lookup. */
 struct cursor {
@@ -83,19 +84,15 @@ static bool take_opcode(struct cursor *cursor, enum sl_isa isa, uint32_t *opcode
     return true;
 }
 
-static bool is_a64_undefined(uint32_t opcode)
-{
-    return opcode >> 16 == 0;
-}
-
 static void skip_plain_a64(struct cursor *cursor, struct sl_range *range)
 {
     size_t most = SL_MIN(cursor->left / 4, cursor->view->range_limit - range->instructions);
     size_t count = 0;
 
+    most = SL_MIN(most, (size_t)(-cursor->address % SL_STRETCH_BYTES) / 4);
     for (; count < most; count++) {
         uint32_t opcode = sl_load32(cursor->bytes + 4 * count);
-        if (sl_a64_may_be_waypoint(opcode) || is_a64_undefined(opcode))
+        if (sl_a64_may_be_waypoint(opcode) || sl_a64_is_undefined(opcode))
             break;
     }
     if (count) {
@@ -197,6 +194,38 @@ static bool must_execute(const struct walk *walk)
     return (checks & own_check) && always_leaves(walk);
 }
 
+static bool stays_short_of_goal(const struct walk *walk, struct sl_stretch stretch)
+{
+    uint32_t instructions = walk->range.instructions + stretch.instructions;
+
+    if (instructions > walk->cursor.view->range_limit)
+        return false;
+    if (walk->goal.kind == SL_GOAL_COUNT)
+        return instructions < walk->goal.value;
+    return walk->goal.kind == SL_GOAL_WAYPOINT || walk->range.end + stretch.size < walk->goal.value;
+}
+
+/* Always leaves an instruction to read, which then describes the range's end. */
+static void skip_stretches(struct walk *walk)
+{
+    struct cursor *cursor = &walk->cursor;
+    struct sl_range *range = &walk->range;
+
+    while (cursor->address % SL_STRETCH_BYTES < 4 && cursor->left >= SL_STRETCH_BYTES + 8 &&
+           !cursor->windows) {
+        struct sl_stretch stretch =
+            sl_stretch_at(&cursor->flow->graph->stretches, cursor->bytes, cursor->address % 4,
+                          range->isa, cursor->view->dialect, walk->block.it_after);
+
+        if (!stretch.size || !stays_short_of_goal(walk, stretch))
+            return;
+        advance(cursor, stretch.size);
+        range->end = cursor->address;
+        range->instructions += stretch.instructions;
+        walk->block.it_after = stretch.it_after;
+    }
+}
+
 static enum sl_block_end walk_to_goal(struct walk *walk)
 {
     struct sl_range *range = &walk->range;
@@ -214,9 +243,11 @@ static enum sl_block_end walk_to_goal(struct walk *walk)
 
         if (is_a64 && walk->goal.kind == SL_GOAL_WAYPOINT)
             skip_plain_a64(&walk->cursor, range);
+        if (SL_UNLIKELY(range->instructions >= LONG_WALK))
+            skip_stretches(walk);
         if (!take_opcode(&walk->cursor, range->isa, &opcode))
             return SL_END_NO_CODE;
-        if (is_a64 && is_a64_undefined(opcode) && (view->checks & SL_CHECK_BAD_OPCODE))
+        if (is_a64 && sl_a64_is_undefined(opcode) && (view->checks & SL_CHECK_BAD_OPCODE))
             return SL_END_BAD_OPCODE;
         if (range->instructions == view->range_limit)
             return SL_END_RANGE_LIMIT;

@@ -47,6 +47,11 @@ SL_INLINE unsigned sl_t32_size(uint16_t first_halfword)
     return first_halfword >= 0xe800 ? 4 : 2;
 }
 
+SL_INLINE bool sl_a64_is_undefined(uint32_t opcode)
+{
+    return opcode >> 16 == 0;
+}
+
 /* Every A64 waypoint is in the branch and system group, so a walk can skip the rest unread. */
 SL_INLINE bool sl_a64_may_be_waypoint(uint32_t opcode)
 {
