@@ -126,6 +126,8 @@ static void export_trace_info(ocsd_etmv4_i_pkt *out, const struct sl_etm4_trace_
     out->trace_info.val = info->info & 0xffff;
     out->trace_info.bits.initial_t_info = info->is_first;
     out->trace_info.bits.spec_field_present = info->has_speculation;
+    out->v_addr = (ocsd_pkt_vaddr){VA_64BIT, .valid_bits = 64};
+    out->v_addr_ISA = 0;
     out->p0_key = info->key;
     out->curr_spec_depth = info->speculation;
     out->cc_threshold = info->threshold;

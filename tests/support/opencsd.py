@@ -1,0 +1,60 @@
+"""Runs programs on the OpenCSD stand-ins, or on the system's OpenCSD."""
+import configparser
+import os
+import struct
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from support.command import BUILD, Word
+
+COMPAT = BUILD / "compat"
+LISTER = COMPAT / "trc_pkt_lister"
+
+ARCH_V7, ARCH_AA64, PROFILE_A = 0x700, 0x864, 3
+ETM4_IDS = ["TRCIDR0", "TRCIDR1", "TRCIDR2", "TRCIDR8"]
+AARCH32: list[Word] = ["ETMIDR", "ETMCR", "ETMCCER", "ETMTRACEIDR", ARCH_V7, PROFILE_A]
+
+# By the start of a source's type: the decoder's name, and the words of its settings.
+DECODERS: dict[str, tuple[str, list[Word]]] = {
+    "ETM4": ("ETMV4I", [*ETM4_IDS, 0, 0, 0, 0, 0, "TRCCONFIGR", "TRCTRACEIDR", ARCH_AA64,
+                        PROFILE_A]),
+    "ETE": ("ETE", [*ETM4_IDS, "TRCDEVARCH", "TRCCONFIGR", "TRCTRACEIDR", ARCH_AA64, PROFILE_A]),
+    "ETM3": ("ETMV3", AARCH32),
+    "PTM1": ("PTM", AARCH32),
+    "STM": ("STM", ["STMTCSR", 0, 0, 0, 0, 0]),
+}
+
+
+def on_library(ours: bool) -> dict[str, str]:
+    """An environment in which the loader finds one library or the other."""
+    environment = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"}
+    return {**environment, "LD_LIBRARY_PATH": str(COMPAT)} if ours else environment
+
+
+def run(*words: Word, status: int = 0, **how: Any) -> str:
+    """Standard output. Fails unless the program exits with `status`."""
+    done = subprocess.run(list(map(str, words)), capture_output=True, timeout=600,
+                          encoding="utf-8", errors="replace", **how)
+    if done.returncode != status:
+        raise AssertionError(f"{done.args} exited with {done.returncode}, not {status}:\n"
+                             f"{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return str(done.stdout)
+
+
+def client_inputs(snapshot: Path) -> tuple[str, list[Word]]:
+    """For a snapshot made by sightline-encode: the decoder's name, and the arguments of
+    tests/compat/client from the trace on."""
+    name = ""
+    words: list[Word] = [snapshot / "trace_0.bin"]
+    for path in sorted(snapshot.glob("source_*.ini")) + list(snapshot.glob("cpu_0.ini")):
+        ini = configparser.ConfigParser()
+        ini.read(path)
+        if "regs" in ini and ini["device"]["class"] != "core":
+            name, fields = DECODERS[ini["device"]["type"].partition(".")[0]]
+            values = [int(ini["regs"][f], 0) if isinstance(f, str) else f for f in fields]
+            path.with_suffix(".settings").write_bytes(struct.pack(f"<{len(values)}I", *values))
+            words += ["settings", path.with_suffix(".settings")]
+        for dump in (ini[section] for section in ini.sections() if section.startswith("dump")):
+            words += ["code", snapshot / dump["file"], dump["address"]]
+    return name, words
