@@ -114,6 +114,27 @@ static void apply_isync(struct sl_etm3 *etm3, struct sl_flow *flow,
          offset);
 }
 
+/* A client that pushes trace may reset at any point and lose what is held, so it gets all but the
+ * last atom at once. Only that one can be cancelled. */
+static void hold_atoms(struct sl_etm3 *etm3, struct sl_flow *flow,
+                       const struct sl_aarch32_packet *packet, uint64_t offset)
+{
+    unsigned certain = flow->options.pause_at_context ? sl_atom_count(packet->atoms) - 1 : 0;
+    unsigned taken = 0;
+
+    for (; taken < certain && sl_flow_knows_address(flow); taken++) {
+        struct sl_aarch32_packet one = *packet;
+
+        one.atoms = sl_bit(packet->atoms, taken) ? SL_ATOM_E : SL_ATOM_N;
+        one.cycles = packet->has_cycles ? sl_etm3_cycles_before(packet, taken) : 0;
+        sl_etm3_act(etm3, flow, &one, offset);
+    }
+    if (taken)
+        sl_etm3_hold_rest(etm3, packet->header, taken, offset);
+    else
+        hold(etm3, packet, offset);
+}
+
 static void apply_in_step(struct sl_etm3 *etm3, struct sl_flow *flow,
                           const struct sl_aarch32_packet *packet, uint64_t offset)
 {
@@ -121,7 +142,7 @@ static void apply_in_step(struct sl_etm3 *etm3, struct sl_flow *flow,
 
     if (packet->atoms > SL_NO_ATOMS) {
         sl_etm3_confirm(etm3, flow);
-        hold(etm3, packet, offset);
+        hold_atoms(etm3, flow, packet, offset);
     } else if (returns && (packet->m_profile || !etm3->held_count)) {
         release(etm3, flow);
         hold(etm3, packet, offset);

@@ -3,7 +3,7 @@
 static const ocsd_etmv4_cfg etm4 = {0x28000ea1,       0x4100f403,           0x488,
                                     .reg_configr = 1, .reg_traceidr = 0x10, ARCH_V8,
                                     profile_CortexA};
-static const ocsd_stm_cfg stm = {.reg_tcsr = 0x20 << 16};
+static const ocsd_ptm_cfg ptm = {0x411cf312, .reg_trc_id = 0x20, ARCH_V7, profile_CortexA};
 static const uint8_t zeros[64];
 
 static dcd_tree_handle_t framed_tree(int decoder_flags)
@@ -59,8 +59,7 @@ static void check_trees_and_decoders(void)
     EXPECT(!ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED, 0x05), true);
     EXPECT(ocsd_dt_create_decoder(tree, "ETMV4I", 2, &etm4, &id), OCSD_ERR_ATTACH_TOO_MANY);
     EXPECT(ocsd_dt_create_decoder(tree, "ETMV4D", 2, &etm4, &id), OCSD_ERR_DCDREG_NAME_UNKNOWN);
-    EXPECT(ocsd_dt_create_decoder(tree, "STM", 0, &stm, &id), OCSD_ERR_INVALID_PARAM_VAL);
-    EXPECT(ocsd_dt_create_decoder(tree, "STM", 1, &stm, &id), OCSD_OK);
+    EXPECT(ocsd_dt_create_decoder(tree, "PTM", 1, &ptm, &id), OCSD_OK);
     EXPECT(id, 0x20);
 
     EXPECT(ocsd_dt_attach_packet_callback(tree, 0x11, 0, ignore_packet, NULL), OCSD_ERR_INVALID_ID);
@@ -75,7 +74,7 @@ static void check_trees_and_decoders(void)
     EXPECT(ocsd_dt_remove_decoder(tree, 0x70), OCSD_ERR_INVALID_ID);
     EXPECT(ocsd_dt_remove_decoder(tree, 0x11), OCSD_OK);
     EXPECT(ocsd_dt_remove_decoder(tree, 0x20), OCSD_OK);
-    EXPECT(ocsd_dt_create_decoder(tree, "STM", 1, &stm, &id), OCSD_OK);
+    EXPECT(ocsd_dt_create_decoder(tree, "PTM", 0, &ptm, &id), OCSD_ERR_INVALID_PARAM_VAL);
     ocsd_destroy_dcd_tree(tree);
     ocsd_destroy_dcd_tree(NULL);
 }
@@ -125,7 +124,7 @@ static void check_unfinished_trees(void)
     capture_log(tree, OCSD_ERR_SEV_NONE);
     EXPECT(ocsd_dt_process_data(tree, OCSD_OP_DATA, 0, 1, zeros, &used), OCSD_RESP_FATAL_NOT_INIT);
     EXPECT(ocsd_dt_create_decoder(tree, "ETMV4I", 2, &etm4, &id), OCSD_OK);
-    EXPECT(ocsd_dt_create_decoder(tree, "STM", 2, &stm, &id), OCSD_ERR_ATTACH_TOO_MANY);
+    EXPECT(ocsd_dt_create_decoder(tree, "PTM", 2, &ptm, &id), OCSD_ERR_ATTACH_TOO_MANY);
     EXPECT(ocsd_dt_process_data(tree, OCSD_OP_RESET, 0, 0, NULL, NULL), OCSD_RESP_FATAL_NOT_INIT);
     EXPECT(ocsd_dt_set_gen_elem_printer(tree), OCSD_OK);
     EXPECT(ocsd_dt_process_data(tree, OCSD_OP_RESET, 0, 0, NULL, NULL), OCSD_RESP_FATAL_NOT_INIT);
@@ -137,7 +136,7 @@ static void check_unfinished_trees(void)
 static void check_memory(void)
 {
     static const ocsd_file_mem_region_t parts[] = {
-        {0, 0x8000, 16}, {32, 0x9000, 16}, {60, 0xa000, 16}};
+        {16, 0x8000, 16}, {32, 0x9000, 16}, {60, 0xa000, 16}};
     const ocsd_mem_space_acc_t el1 = OCSD_MEM_SPACE_EL1N, el3 = OCSD_MEM_SPACE_EL3;
     dcd_tree_handle_t tree = framed_tree(OCSD_CREATE_FLG_FULL_DECODER);
     const char *log = capture_log(tree, OCSD_ERR_SEV_INFO);
@@ -161,7 +160,8 @@ static void check_memory(void)
     EXPECT(ocsd_dt_add_binfile_mem_acc(tree, 0x4000, el1, "code.bin"), OCSD_OK);
     EXPECT(ocsd_dt_add_binfile_mem_acc(tree, 0x5000, el1, "code.bin"),
            OCSD_ERR_MEM_ACC_FILE_DIFF_RANGE);
-    EXPECT(ocsd_dt_add_binfile_region_mem_acc(tree, parts, 3, el3, "parts.bin"), OCSD_OK);
+    EXPECT(ocsd_dt_add_binfile_region_mem_acc(tree, parts, 3, OCSD_MEM_SPACE_ANY, "parts.bin"),
+           OCSD_OK);
     EXPECT(ocsd_dt_remove_mem_acc(tree, 0x1010, el3), OCSD_ERR_INVALID_PARAM_VAL);
     EXPECT(ocsd_dt_remove_mem_acc(tree, 0x1030, el3), OCSD_OK);
 
@@ -170,8 +170,8 @@ static void check_memory(void)
                      "Gen_Info : BuffAcc; Range::0x1000:103f; Mem Space::EL1N\n"
                      "Gen_Info : CB  Acc; Range::0x2000:2fff; Mem Space::EL1N\n"
                      "Gen_Info : FileAcc; Range::0x4000:403d; Mem Space::EL1N\nFilename=code.bin\n"
-                     "Gen_Info : FileAcc; Range::0x8000:800f; Mem Space::EL3\n"
-                     "FileAcc; Range::0x9000:900f; Mem Space::EL3\nFilename=parts.bin\n"
+                     "Gen_Info : FileAcc; Range::0x8000:800f; Mem Space::Any\n"
+                     "FileAcc; Range::0x9000:900f; Mem Space::Any\nFilename=parts.bin\n"
                      "Gen_Info : ========================\n");
     ocsd_destroy_dcd_tree(tree);
 }

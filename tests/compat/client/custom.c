@@ -12,6 +12,11 @@ static struct {
 #define NOTE(...)                                                                                  \
     snprintf(strchr(state.events, '\0'), sizeof state.events - strlen(state.events), __VA_ARGS__)
 
+static bool is_old_opencsd(void)
+{
+    return ocsd_get_version() < 0x010400;
+}
+
 static ocsd_datapath_resp_t report_instruction(ocsd_trc_index_t index, uint8_t offset)
 {
     const ocsd_extern_dcd_cb_fns *library = &state.library;
@@ -120,8 +125,10 @@ static void decode(dcd_tree_handle_t tree)
     EXPECT(ocsd_dt_process_data(tree, OCSD_OP_EOT, 0, 0, NULL, NULL), OCSD_RESP_CONT);
     EXPECT(ocsd_dt_process_data(tree, OCSD_OP_RESET, 0, 0, NULL, NULL), OCSD_RESP_CONT);
     EXPECT_TEXT(state.events, "[0] 32:21->1004 [4] 33:21->1044 op2 [8] op1 op3 ");
-    EXPECT_TEXT(log, "OFFSETS_0033 : 0x001b (OCSD_ERR_MEM_NACC) [Unable to access required memory "
-                     "address.]; TrcIdx=34; CS ID=21; no code");
+    if (!is_old_opencsd()) /* which loses these messages */
+        EXPECT_TEXT(log,
+                    "OFFSETS_0033 : 0x001b (OCSD_ERR_MEM_NACC) [Unable to access required memory "
+                    "address.]; TrcIdx=34; CS ID=21; no code");
 }
 
 void check_custom_decoder(void)
@@ -148,8 +155,8 @@ void check_custom_decoder(void)
     decode(tree);
     ocsd_destroy_dcd_tree(tree);
     EXPECT(state.destroyed, 1);
-    if (ocsd_get_version() < 0x010400)
-        return; /* OpenCSD 1.3.3 crashes in the next call */
+    if (is_old_opencsd())
+        return; /* it crashes in the next call */
     EXPECT(ocsd_deregister_decoders(), OCSD_OK);
     EXPECT(ocsd_cust_protocol_to_str(factory.protocol_id, &id, text, sizeof text),
            OCSD_ERR_NO_PROTOCOL);

@@ -188,8 +188,7 @@ static ocsd_trace_protocol_t protocol_named(const char *name)
 
     while (found && strcmp(names[found], name) != 0)
         found--;
-    /* OpenCSD 1.3.3 has text for ETE packets only under the other number. */
-    return found == OCSD_PROTOCOL_ETE ? OCSD_PROTOCOL_ETMV4I : found;
+    return found;
 }
 
 void print_transcript(char **arguments)
