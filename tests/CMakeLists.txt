@@ -32,6 +32,7 @@ add_dependencies(sightline-failing sightline_command)
 foreach(name malloc calloc realloc reallocarray aligned_alloc strdup strndup vasprintf)
   target_link_options(sightline-failing PRIVATE -Wl,--wrap=${name})
 endforeach()
+
 sightline_sources(client_sources compat/client)
 add_executable(opencsd_client ${client_sources})
 target_link_libraries(opencsd_client PRIVATE opencsd_shared)

@@ -1,10 +1,13 @@
 """Runs programs on the OpenCSD stand-ins, or on the system's OpenCSD."""
 import configparser
+import hashlib
 import os
+import re
+import shlex
 import struct
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from support.command import BUILD, Word
 
@@ -58,3 +61,42 @@ def client_inputs(snapshot: Path) -> tuple[str, list[Word]]:
         for dump in (ini[section] for section in ini.sections() if section.startswith("dump")):
             words += ["code", snapshot / dump["file"], dump["address"]]
     return name, words
+
+
+class Digest(NamedTuple):
+    size: int
+    sha256: str
+
+
+# perf's random tip, and words that OpenCSD added after the versions that Debian's perf uses.
+PERF_NOISE = re.compile(rb"# \(Tip: .*|; Decoder Sync point TINFO")
+
+
+def fill_build_id_cache(cache: Path, recording: Path) -> None:
+    listing = run("perf", "buildid-list", "--force", "-i", recording / "perf.data")
+    for build_id, path in map(str.split, listing.splitlines()):
+        entry = cache / ".build-id" / build_id[:2] / build_id[2:] / "elf"
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        entry.write_bytes((recording / "symfs" / path.lstrip("/")).read_bytes())
+
+
+def perf_digest(recording: Path, scratch: Path, ours: bool, *words: str) -> Digest:
+    """Of what perf makes of a folder that holds perf.data and symfs. It can be gigabytes."""
+    perf = shlex.split(os.environ.get("SIGHTLINE_PERF", "perf"))
+    output = scratch / "perf.out"
+    if words[0] == "inject":  # which has no --symfs
+        fill_build_id_cache(scratch / "cache", recording)
+        command = [*perf, "--buildid-dir", str(scratch / "cache"), *words, "-o", str(output)]
+    else:
+        command = [*perf, *words, "--symfs", "symfs"]
+
+    with open(output, "wb") as out:
+        subprocess.run([*command, "--force", "-i", "perf.data"], cwd=recording, check=True,
+                       env={**on_library(ours), "HOME": str(scratch)}, stdout=out,
+                       stderr=subprocess.DEVNULL)
+    digest, size = hashlib.sha256(), 0
+    with open(output, "rb") as lines:
+        while piece := PERF_NOISE.sub(b"", b"".join(lines.readlines(1 << 20))):
+            digest.update(piece)
+            size += len(piece)
+    return Digest(size, digest.hexdigest())
