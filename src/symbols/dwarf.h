@@ -15,9 +15,7 @@
     X(dwarf_begin_elf) X(dwarf_end) X(dwarf_setalt) X(dwelf_dwarf_gnu_debugaltlink)                \
     X(dwarf_get_units) X(dwarf_ranges) X(dwarf_child) X(dwarf_siblingof) X(dwarf_tag)              \
     X(dwarf_attr) X(dwarf_attr_integrate) X(dwarf_formstring) X(dwarf_formudata) X(dwarf_cu_die)   \
-    X(dwarf_getsrcfiles) X(dwarf_filesrc) X(dwarf_getsrclines) X(dwarf_onesrcline)                 \
-    X(dwarf_lineaddr) X(dwarf_lineno) X(dwarf_linesrc) X(dwarf_linediscriminator)                  \
-    X(dwarf_linebeginstatement) X(dwarf_lineendsequence)
+    X(dwarf_getsrcfiles) X(dwarf_filesrc)
 /* clang-format on */
 
 struct sl_libdw {
@@ -35,13 +33,13 @@ struct sl_unit {
     SL_ARRAY(struct sl_line_row) rows;
     SL_ARRAY(struct sl_scope *) scopes;
     sl_spans scope_spans;
-    uint64_t discarded_end; /* functions that the linker dropped claim the addresses up to here */
 };
 
 struct sl_debug_info {
     struct sl_libdw dw;
     const char *why_empty;
     Dwarf *dwarf, *shared;
+    const Elf_Data *line_tables;
     SL_ARRAY(struct sl_unit) units;
     sl_spans unit_spans;
     struct sl_map paths; /* from a hash, or the next free key, to 1 + an index in `strings` */
@@ -51,6 +49,9 @@ struct sl_debug_info {
 /* Whether a range that the debug information gives is real code. Linkers move the code that they
  * drop to address 0, or to the top of memory. */
 bool sl_is_linked_code(const struct sl_binary *binary, uint64_t start);
+
+/* `name` is from libdw, and may be NULL. */
+const char *sl_unit_path(struct sl_binary *binary, struct sl_unit *unit, const char *name);
 
 void sl_unit_read_rows(struct sl_binary *binary, struct sl_unit *unit);
 void sl_unit_read_scopes(struct sl_binary *binary, struct sl_unit *unit);

@@ -74,7 +74,9 @@ static const char *open_dwarf(struct sl_binary *binary, struct sl_debug_info *in
         return "libdw is not installed";
 
     info->dwarf = info->dw.dwarf_begin_elf(file, DWARF_C_READ, NULL);
-    if (info->dwarf) {
+    /* Only now, as libdw has unpacked the section if it was compressed. */
+    info->line_tables = elf_getdata(sl_find_section(file, ".debug_line", &header), NULL);
+    if (info->dwarf && info->line_tables && info->line_tables->d_buf) {
         open_shared_part(binary, info);
         if (!sl_binary_allocated(binary, index_units(binary, info)))
             info->unit_spans.count = 0;
@@ -141,9 +143,12 @@ static const struct sl_unit *unit_at(struct sl_binary *binary, uint64_t address,
         return NULL;
 
     struct sl_unit *unit = &info->units.items[index];
-    if (!(part == ROWS ? unit->has_rows : unit->has_scopes)) {
+    atomic_bool *is_read = part == ROWS ? &unit->has_rows : &unit->has_scopes;
+    if (!*is_read) {
         pthread_mutex_lock(&binary->lock);
-        (part == ROWS ? sl_unit_read_rows : sl_unit_read_scopes)(binary, unit);
+        if (!*is_read)
+            (part == ROWS ? sl_unit_read_rows : sl_unit_read_scopes)(binary, unit);
+        *is_read = true;
         pthread_mutex_unlock(&binary->lock);
     }
     return unit;

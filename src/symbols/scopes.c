@@ -1,4 +1,4 @@
-/* Copies one compilation unit's line table and tree of inlined functions out of libdw. */
+/* Copies one compilation unit's tree of inlined functions out of libdw. */
 #include "symbols/dwarf.h"
 #include "util/string.h"
 
@@ -7,105 +7,6 @@
 
 /* GNU's number for the discriminator of an inlined call. */
 enum { ATTRIBUTE_DISCRIMINATOR = 0x2136, MAX_NESTING = 512 };
-
-/* Drops "." and "folder/.." so that a header has one path, whichever unit includes it. */
-static void simplify_path(char *path)
-{
-    char *root = path + (*path == '/'), *out = root;
-
-    for (const char *part = root; *part;) {
-        size_t length = strcspn(part, "/");
-        size_t whole = length + (part[length] == '/');
-        bool goes_up = length == 2 && !strncmp(part, "..", 2);
-        if (goes_up && out > root) {
-            for (out--; out > root && out[-1] != '/';)
-                out--;
-        } else if (length > 1 || (length && *part != '.')) {
-            out = (char *)memmove(out, part, whole) + whole;
-            root = goes_up ? out : root;
-        }
-        part += whole;
-    }
-    *out = 0;
-}
-
-/* Returns 1 + the path's index in the binary's strings, or 0 if memory runs out. */
-static uint64_t intern_path(struct sl_binary *binary, char *path)
-{
-    simplify_path(path);
-    for (uint64_t key = sl_hash_string(path);; key++) {
-        uint64_t *known = sl_map_at(&binary->debug_info->paths, key & INT64_MAX);
-        if (known && !*known && sl_binary_format(binary, "%s", path))
-            *known = binary->strings.count;
-        if (!known || !*known || !strcmp(binary->strings.items[*known - 1], path))
-            return known ? *known : 0;
-    }
-}
-
-/* libdw has put the directory in front of some names already. */
-static bool needs_directory(const char *name, const char *directory)
-{
-    size_t length = directory ? strlen(directory) : 0;
-    return length && *name != '/' && (strncmp(name, directory, length) != 0 || name[length] != '/');
-}
-
-/* `name` is from libdw, and may be NULL. */
-static const char *path_of(struct sl_binary *binary, struct sl_unit *unit, const char *name)
-{
-    if (!name)
-        return NULL;
-
-    uint64_t *known = sl_map_at(&unit->paths, (uintptr_t)name);
-    if (known && !*known) {
-        char *path = needs_directory(name, unit->directory)
-                         ? sl_format("%s/%s", unit->directory, name)
-                         : strdup(name);
-        *known = path ? intern_path(binary, path) : 0;
-        free(path);
-    }
-    return sl_binary_allocated(binary, known && *known) ? binary->strings.items[*known - 1] : NULL;
-}
-
-static struct sl_line_row read_row(struct sl_binary *binary, struct sl_unit *unit, Dwarf_Line *line)
-{
-    const struct sl_libdw *dw = &binary->debug_info->dw;
-    struct sl_line_row row = {0};
-    bool ends = true;
-    int number = 0;
-
-    dw->dwarf_lineaddr(line, &row.address);
-    dw->dwarf_lineendsequence(line, &ends);
-    dw->dwarf_lineno(line, &number);
-    if (!ends) {
-        dw->dwarf_linebeginstatement(line, &row.is_statement);
-        dw->dwarf_linediscriminator(line, &row.line.discriminator);
-        row.line.file = path_of(binary, unit, dw->dwarf_linesrc(line, NULL, NULL));
-        row.line.number = (uint32_t)number;
-    }
-    return row;
-}
-
-void sl_unit_read_rows(struct sl_binary *binary, struct sl_unit *unit)
-{
-    const struct sl_libdw *dw = &binary->debug_info->dw;
-    Dwarf_Lines *lines;
-    size_t count = 0;
-
-    if (unit->has_rows)
-        return;
-    if (dw->dwarf_getsrclines(&unit->root, &lines, &count) ||
-        !sl_binary_allocated(binary, SL_RESERVE(unit->rows, count)))
-        count = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct sl_line_row row = read_row(binary, unit, dw->dwarf_onesrcline(lines, i));
-        /* libdw sorts the rows of dropped functions in among the real ones, beyond telling. */
-        if (!i && !sl_is_linked_code(binary, row.address))
-            sl_unit_read_scopes(binary, unit);
-        if (row.address >= unit->discarded_end)
-            unit->rows.items[unit->rows.count++] = row;
-    }
-    unit->has_rows = true;
-}
 
 struct scope_walk {
     struct sl_binary *binary;
@@ -133,8 +34,8 @@ static const char *file_of(const struct scope_walk *walk, Dwarf_Attribute *attri
         !walk->dw->dwarf_cu_die(attribute->cu, &root, NULL, NULL, NULL, NULL, NULL, NULL) ||
         walk->dw->dwarf_getsrcfiles(&root, &files, NULL))
         return NULL;
-    return path_of(walk->binary, walk->unit,
-                   walk->dw->dwarf_filesrc(files, number_of(walk, attribute), NULL, NULL));
+    return sl_unit_path(walk->binary, walk->unit,
+                        walk->dw->dwarf_filesrc(files, number_of(walk, attribute), NULL, NULL));
 }
 
 static const char *symbol_of(const struct scope_walk *walk, Dwarf_Die *die)
@@ -185,8 +86,6 @@ static const struct sl_scope *add_scope(const struct scope_walk *walk, Dwarf_Die
         struct sl_span span = {start, end, (uint32_t)unit->scopes.count};
         if (sl_is_linked_code(walk->binary, start))
             sl_binary_allocated(walk->binary, SL_APPEND(unit->scope_spans, span));
-        else if (!start)
-            unit->discarded_end = SL_MAX(unit->discarded_end, end);
     }
     if (unit->scope_spans.count == before)
         return NULL;
@@ -236,14 +135,9 @@ void sl_unit_read_scopes(struct sl_binary *binary, struct sl_unit *unit)
 {
     const struct sl_libdw *dw = &binary->debug_info->dw;
     Dwarf_Attribute found;
-
-    if (unit->has_scopes)
-        return;
-
     const char *producer =
         dw->dwarf_formstring(dw->dwarf_attr(&unit->tree, DW_AT_producer, &found));
     struct scope_walk walk = {binary, unit, dw, producer && sl_starts_with(producer, "GNU")};
     walk_children(&walk, &unit->tree, NULL, 0);
     sl_binary_allocated(binary, sl_spans_flatten(&unit->scope_spans));
-    unit->has_scopes = true;
 }
