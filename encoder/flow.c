@@ -39,3 +39,15 @@ struct sl_code *enc_program_code(const struct enc_program *program)
     }
     return code;
 }
+
+size_t enc_read_segment(void *user, uint64_t address, unsigned spaces, uint8_t trace_id,
+                        uint8_t *out, size_t size)
+{
+    const struct enc_segment *segment = user;
+    size_t offset = (size_t)(address - segment->address);
+
+    (void)spaces, (void)trace_id;
+    size = SL_MIN(size, segment->size - offset);
+    memcpy(out, segment->bytes + offset, size);
+    return size;
+}

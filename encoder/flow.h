@@ -28,6 +28,9 @@ struct sl_instruction enc_program_instruction(const struct enc_program *program,
 /* A code map that borrows the program's bytes, for sl_code_free. */
 struct sl_code *enc_program_code(const struct enc_program *program);
 
+/* An sl_code_reader whose `user` is a struct enc_segment that holds the address. */
+sl_code_reader enc_read_segment;
+
 enum enc_step_kind {
     ENC_STEP_TRACE_ON, /* tracing starts, with no range; every flow begins so */
     ENC_STEP_WAYPOINT, /* the range ends in a waypoint */

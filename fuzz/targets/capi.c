@@ -31,13 +31,9 @@ static uint32_t read_code(const void *context, ocsd_vaddr_t address, ocsd_mem_sp
                           uint32_t size, uint8_t *out)
 {
     const struct enc_segment *segment = context;
-    size_t offset = (size_t)(address - segment->address);
 
-    (void)space;
-    assert_true(address >= segment->address && offset < segment->size);
-    size = (uint32_t)SL_MIN(size, segment->size - offset);
-    memcpy(out, segment->bytes + offset, size);
-    return size;
+    assert_true(address - segment->address < segment->size);
+    return (uint32_t)enc_read_segment((void *)segment, address, space, 0, out, size);
 }
 
 /* Bit 0 of `how` picks the segment, and bit 1 a callback instead of a buffer. */

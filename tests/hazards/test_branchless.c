@@ -1,23 +1,13 @@
 /* Atoms over an image with almost no branches, where remembered stretches stand in for walks. */
+#include "encoder/flow.h"
 #include "support/etm4.h"
 
 #include <stdlib.h>
 
 enum { BASE = 0x100000, SIZE = 1 << 20, END = BASE + SIZE };
 
-static uint8_t *image;
-
-static size_t read_image(void *user, uint64_t address, unsigned spaces, uint8_t trace_id,
-                         uint8_t *out, size_t size)
-{
-    (void)user, (void)spaces, (void)trace_id;
-    size = SL_MIN(size, (size_t)(END - address));
-    memcpy(out, image + (address - BASE), size);
-    return size;
-}
-
 /* Each unit is a word: in T32 a wide instruction, two narrow ones, or an IT and a narrow one. */
-static void fill_image(const uint32_t plain[3], uint32_t branch, uint64_t *seed)
+static void fill_image(uint8_t *image, const uint32_t plain[3], uint32_t branch, uint64_t *seed)
 {
     for (size_t at = 0; at < SIZE; at += 4) {
         uint32_t word = enc_one_in(seed, 30000) ? branch : plain[enc_below(seed, 3)];
@@ -84,12 +74,13 @@ static void compare_with_plain_walk(enum sl_isa isa, const uint32_t plain[3], ui
 {
     struct sl_code *memory = sl_code_new(), *reader = sl_code_new();
     uint64_t seed = isa;
+    uint8_t *image = enc_allocate(SIZE);
+    struct enc_segment segment = {BASE, image, SIZE};
 
-    image = enc_allocate(SIZE);
-    fill_image(plain, branch, &seed);
+    fill_image(image, plain, branch, &seed);
     assert_int_equal(sl_code_add_memory(memory, BASE, image, SIZE, SL_SPACE_ANY), SL_OK);
-    assert_int_equal(sl_code_add_reader(reader, BASE, END - 1, SL_SPACE_ANY, read_image, NULL),
-                     SL_OK);
+    assert_int_equal(
+        sl_code_add_reader(reader, BASE, END - 1, SL_SPACE_ANY, enc_read_segment, &segment), SL_OK);
 
     sl_text trace = visits(isa, &seed);
     struct test_outcome skipped = decode_with(memory, &trace), walked = decode_with(reader, &trace);

@@ -14,6 +14,22 @@ static struct test_setup setup_for(const struct enc_recording *recording)
     return setup;
 }
 
+static void serve_code_by_reader(struct enc_recording *recording)
+{
+    struct enc_program *program = &recording->flow->program;
+    struct sl_code *code = recording->capture->code_maps.items[0];
+
+    code->regions.count = 0;
+    for (size_t i = 0; i < program->count; i++) {
+        struct enc_segment *segment = &program->segments[i];
+
+        assert_int_equal(sl_code_add_reader(code, segment->address,
+                                            segment->address + segment->size - 1, SL_SPACE_ANY,
+                                            enc_read_segment, segment),
+                         SL_OK);
+    }
+}
+
 static void check_against_truth(struct enc_scenario scenario)
 {
     scenario.options.keep_elements = true;
@@ -22,6 +38,8 @@ static void check_against_truth(struct enc_scenario scenario)
     struct test_setup setup = setup_for(&recording);
     sl_text expected = {0};
 
+    if (scenario.options.seed % 5 == 0)
+        serve_code_by_reader(&recording);
     assert_true(trace->truth.elements.count > 10);
     SL_EACH (element, trace->truth.elements)
         test_describe(&expected, element, TEST_PREDICTED);
@@ -68,6 +86,8 @@ static void check_damaged(struct enc_scenario scenario)
     struct enc_trace *trace = &recording.traces[0];
     uint64_t seed = scenario.options.seed;
 
+    if (enc_one_in(&seed, 5))
+        serve_code_by_reader(&recording);
     test_damage(trace->bytes.items, trace->bytes.count, 1 + enc_below(&seed, 30), seed);
     trace->bytes.count -= enc_below(&seed, 8);
     check_ways_agree(&recording);
