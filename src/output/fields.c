@@ -1,17 +1,5 @@
 #include "output/fields.h"
 
-char *sl_put_spaced_hex(char *out, const uint8_t *bytes, size_t size)
-{
-    static const char digits[] = "0123456789abcdef";
-
-    for (size_t i = 0; i < size; i++) {
-        *out++ = digits[bytes[i] >> 4];
-        *out++ = digits[bytes[i] & 15];
-        *out++ = ' ';
-    }
-    return out - (size > 0);
-}
-
 static char *put_key(const struct sl_fields *fields, const char *key)
 {
     if (fields->json)

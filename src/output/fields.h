@@ -28,7 +28,17 @@ SL_INLINE void sl_text_end_at(sl_text *text, const char *end)
 }
 
 /* "0b f7 95" */
-char *sl_put_spaced_hex(char *out, const uint8_t *bytes, size_t size);
+SL_INLINE char *sl_put_spaced_hex(char *out, const uint8_t *bytes, size_t size)
+{
+    static const char digits[] = "0123456789abcdef";
+
+    for (size_t i = 0; i < size; i++) {
+        *out++ = digits[bytes[i] >> 4];
+        *out++ = digits[bytes[i] & 15];
+        *out++ = ' ';
+    }
+    return out - (size > 0);
+}
 
 void sl_field_number(struct sl_fields *fields, const char *key, uint64_t value);
 void sl_field_hex(struct sl_fields *fields, const char *key, uint64_t value);

@@ -24,7 +24,15 @@ struct origin {
     uint8_t unsynced_bytes[SHOWN_UNSYNCED];
 };
 
+/* The digits that nearby offsets share: all but the last two. */
+struct hundreds {
+    uint64_t value;
+    size_t size;
+    char text[2 * SL_TEXT_SLACK];
+};
+
 struct lister {
+    struct hundreds hundreds;
     struct origin *origins;
     size_t origin_count;
     bool json;
@@ -32,12 +40,27 @@ struct lister {
     struct sl_packet_totals *totals;
 };
 
+SL_INLINE char *put_offset(char *out, struct hundreds *hundreds, uint64_t offset)
+{
+    if (SL_UNLIKELY(offset < 100))
+        return sl_put_decimal(out, offset);
+    if (SL_UNLIKELY(offset / 100 != hundreds->value)) {
+        hundreds->value = offset / 100;
+        hundreds->size = (size_t)(sl_put_decimal(hundreds->text, offset / 100) - hundreds->text);
+    }
+    memcpy(out, hundreds->text, SL_TEXT_SLACK);
+    out += hundreds->size;
+    out[0] = (char)('0' + offset % 100 / 10);
+    out[1] = (char)('0' + offset % 10);
+    return out + 2;
+}
+
 /* In these three, `size` is more than packet->size if only the first bytes are shown. */
 
-SL_INLINE char *put_text(char *out, const struct origin *origin, const struct sl_parsed *packet,
-                         uint64_t size)
+SL_INLINE char *put_text(char *out, struct hundreds *hundreds, const struct origin *origin,
+                         const struct sl_parsed *packet, uint64_t size)
 {
-    out = sl_pad(out, sl_put_decimal(out, packet->offset), OFFSET_WIDTH);
+    out = sl_pad(out, put_offset(out, hundreds, packet->offset), OFFSET_WIDTH);
     out = sl_put(sl_put_hex(sl_put(out, " 0x"), origin->trace_id, 2), "  ");
 
     char *end = sl_put_spaced_hex(out, packet->bytes, packet->size);
@@ -73,7 +96,7 @@ SL_INLINE bool add_row(struct lister *lister, const struct origin *origin,
 
     char *out = text->items + text->count;
     sl_text_end_at(text, lister->json ? put_json(out, origin, packet, size)
-                                      : put_text(out, origin, packet, size));
+                                      : put_text(out, &lister->hundreds, origin, packet, size));
     return true;
 }
 

@@ -46,6 +46,7 @@ class FailedAllocations(CommandTest):
     def test_reports(self):
         self.check("stats", DEMO)
         self.check("decode", "--view", "lines", DEMO)
+        self.check("decode", "--view", "branches", "--last", "3", "--source", "source_0", DEMO)
         self.check("profile", DEMO)
         self.check("profile", "--format", "counts", DEMO)
         self.check("coverage", "--format", "lcov", DEMO)
