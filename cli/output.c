@@ -92,8 +92,8 @@ enum cli_status cli_close_output(enum cli_status status)
     if (output.stream)
         fclose(output.stream);
     output.stream = NULL;
-    if (output.error == EPIPE)
-        status = cli_fail("%s: stopped, because the reader closed the pipe", output.file.name);
+    if (output.error == EPIPE) /* as after "| head": nothing to tell, but not a success */
+        status = CLI_FAILED;
     else if (output.error)
         status = cli_fail("%s: %s", output.file.name, strerror(output.error));
 

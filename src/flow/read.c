@@ -265,9 +265,12 @@ void sl_read_block(struct sl_flow *flow, uint32_t block, struct sl_goal goal)
 {
     struct sl_graph *graph = flow->graph;
     struct sl_range *ranges = sl_graph_range(graph, block);
-    struct walk walk = {
-        .cursor = cursor_at(flow, ranges->start), .goal = goal, .block = graph->blocks[block]};
+    struct walk walk; /* filled by parts, since zeroing it whole costs as much as a short walk */
 
+    walk.cursor = cursor_at(flow, ranges->start);
+    walk.goal = goal;
+    walk.block = graph->blocks[block];
+    walk.may_start_in_it = walk.can_fail = false;
     memcpy(&walk.range, ranges, sizeof *ranges);
     walk.block.it_after = walk.block.it_before;
     walk.block.end = (uint8_t)walk_to_goal(&walk);

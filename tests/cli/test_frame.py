@@ -96,14 +96,14 @@ class Output(CommandTest):
                 self.assertEqual(done.stderr,
                                  "sightline: standard output: No space left on device\n")
 
-    def test_a_closed_pipe_gives_one_message(self):
+    def test_a_closed_pipe_stops_the_command_quietly(self):
         reader, writer = os.pipe()
         os.close(reader)
         self.addCleanup(os.close, writer)
         for words in ["packets"], ["decode", "--threads", 3], ["decode", "--view", "branches"]:
             with self.subTest(words):
                 done = sightline(*words, DEMO, stdout=writer, status=1)
-                self.assertRegex(done.stderr, r"^sightline: .*closed the pipe\n$")
+                self.assertEqual(done.stderr, "")
 
 
 class LongWork(CommandTest):

@@ -168,5 +168,8 @@ void sl_etm4_configure(struct sl_etm4_config *config, const struct sl_source *so
         config->dialect |= SL_DIALECT_RETURN_STACK;
     if (sl_bit(idr2, 31) && config->version >= 0x43)
         config->dialect |= SL_GATE_WAIT;
+    config->blank_packet.version = config->version;
+    config->blank_packet.m_profile = config->m_profile;
+    config->blank_packet.atoms = SL_NO_ATOMS;
     fill_kinds(config, features_of(config, regs));
 }

@@ -5,7 +5,8 @@
 #include "protocol/etm4/packet.h"
 
 struct sl_etm4_config {
-    uint8_t kinds[256]; /* enum sl_etm4_kind, by header */
+    uint8_t kinds[256];                 /* enum sl_etm4_kind, by header */
+    struct sl_etm4_packet blank_packet; /* copying it is quicker than zeroing one */
     uint32_t max_speculation;
     uint8_t version; /* major << 4 | minor */
     uint8_t context_id_bytes, vmid_bytes;

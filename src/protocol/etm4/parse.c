@@ -438,11 +438,11 @@ static void spoil(struct reading *r, enum sl_etm4_kind kind)
     r->pushes = false;
 }
 
-bool sl_etm4_parse(struct sl_etm4_parser *parser, const struct sl_etm4_config *config,
-                   const uint8_t *bytes, size_t size, bool last, struct sl_parsed *out)
+/* Any packet but atoms. */
+static bool parse_fields(struct sl_etm4_parser *parser, const struct sl_etm4_config *config,
+                         const uint8_t *bytes, size_t size, bool last, struct sl_parsed *out)
 {
     struct sl_etm4_packet *packet = (struct sl_etm4_packet *)out->fields;
-    uint8_t header = bytes[0];
     struct reading r = {.parser = parser,
                         .config = config,
                         .bytes = bytes,
@@ -450,15 +450,8 @@ bool sl_etm4_parse(struct sl_etm4_parser *parser, const struct sl_etm4_config *c
                         .at = 1,
                         .packet = packet};
 
-    *packet = (struct sl_etm4_packet){.kind = config->kinds[header],
-                                      .header = header,
-                                      .version = config->version,
-                                      .m_profile = config->m_profile,
-                                      .atoms = SL_NO_ATOMS};
-    if (!parser->synced && header)
+    if (!parser->synced && packet->header)
         read_unsynced(&r);
-    else if (header >= SL_ETM4_FIRST_ATOM_HEADER)
-        packet->atoms = sl_etm4_atoms[header - SL_ETM4_FIRST_ATOM_HEADER];
     else
         read_payload(&r);
 
@@ -473,6 +466,25 @@ bool sl_etm4_parse(struct sl_etm4_parser *parser, const struct sl_etm4_config *c
     out->class = class_of(packet->kind);
     remember(parser, &r);
     track_sync(parser, out, bytes);
+    return true;
+}
+
+bool sl_etm4_parse(struct sl_etm4_parser *parser, const struct sl_etm4_config *config,
+                   const uint8_t *bytes, size_t size, bool last, struct sl_parsed *out)
+{
+    struct sl_etm4_packet *packet = (struct sl_etm4_packet *)out->fields;
+    uint8_t header = bytes[0];
+
+    *packet = config->blank_packet;
+    packet->kind = config->kinds[header];
+    packet->header = header;
+    if (header < SL_ETM4_FIRST_ATOM_HEADER || !parser->synced)
+        return parse_fields(parser, config, bytes, size, last, out);
+
+    packet->atoms = sl_etm4_atoms[header - SL_ETM4_FIRST_ATOM_HEADER];
+    parser->zeros_swallowed = 0;
+    out->size = 1;
+    out->class = SL_PACKET_NORMAL;
     return true;
 }
 
