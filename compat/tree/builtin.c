@@ -28,7 +28,8 @@ static bool take_input(struct dcd_builtin *builtin, struct sl_input *input)
     struct sl_stream *stream = builtin->stream;
     bool singly = builtin->checked || (!tree->framed && !dcd_tree_in_bulk(tree));
 
-    if (builtin->decoder.watched || (singly && !dcd_is_etm4(&builtin->decoder)))
+    if (builtin->decoder.watched || !dcd_decodes(&builtin->decoder) ||
+        (singly && !dcd_is_etm4(&builtin->decoder)))
         return take_packet(builtin, input);
     stream->flow.prompt = singly;
     return !sl_stream_decode(stream, input) || stream->flow.trail.edges.count ||
@@ -129,7 +130,8 @@ static void take_signal(struct dcd_decoder *decoder, enum dcd_signal signal)
         dcd_decoder_announce(decoder, OCSD_OP_FLUSH);
     } else if (signal == DCD_END) {
         builtin->stage = DCD_LAST_PACKETS;
-    } else if (signal == DCD_BREAK && decoder->protocol == OCSD_PROTOCOL_ETMV3) {
+    } else if (signal == DCD_BREAK && decoder->protocol == OCSD_PROTOCOL_ETMV3 &&
+               dcd_decodes(decoder)) {
         /* It holds instructions back in case of a cancel, and they did run. */
         sl_stream_interrupt(builtin->stream);
         builtin->stage = DCD_BREAKING;
