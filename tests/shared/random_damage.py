@@ -21,9 +21,11 @@ import damage  # noqa: E402
 
 REPAIRABLE = {"wrong-protocol", "wrong-framing", "frame-misaligned", "wrong-config",
               "wrong-trace-id", "byte-swapped", "image-offset"}
+SEAMS = {"bytes-lost", "missing-barrier", "unrotated-wrap"}
 CONTRADICTIONS = {"direct-not-taken", "indirect-not-taken", "missing-target", "wrong-address",
                   "bad-opcode", "return-stack"}
-UNSOUND = {"infrastructure", "a55-test-tpiu"}  # a wrong protocol; a format that damage.py lacks
+# These declare the wrong protocol, have lost bytes, and contradict their code.
+UNSOUND = {"infrastructure", "a55-test-tpiu", "q_elem"}
 SETTINGS = {"cycle-accurate": [0, 1], "return-stack": [0, 1], "branch-encoding": [0, 1],
             "vmid-size": [0, 1, 2, 4], "commit-mode": [0, 1]}
 
@@ -196,23 +198,29 @@ def summary(sources):
     return [(s["instructions"], s["gap_reasons"]) for s in sources]
 
 
+def faults(sources):
+    return {reason for source in sources for reason in source["gap_reasons"]} - {"cut-packet"}
+
+
 def make_case(rng, accident, folder):
     """Writes folder/case and folder/twin, and returns the record."""
     cap = make_twin(rng)
     cap.write(folder / "twin")
     before = decoded(folder / "twin")
-    reasons = {reason for source in before for reason in source["gap_reasons"]}
+    reasons = faults(before)
     if not total(before, "ranges") or "reserved-packet" in reasons:
         raise Unsuitable
     cap.has_timestamps = sum(s["elements"].get("timestamp", 0) for s in before) > 30
     record = accident(rng, cap)
+    accept = set(record.get("accept", [record["cause"]]))
     cap.write(folder / "case")
-    changes_nothing = summary(decoded(folder / "case")) == summary(before)
-    if changes_nothing and ("image" in record["cause"] or "wrong" in record["cause"]):
+    after = decoded(folder / "case")
+    if summary(after) == summary(before) and ("image" in record["cause"] or "wrong" in record["cause"]):
         raise Unsuitable
+    if record["cause"] in SEAMS and faults(after) <= faults(before):
+        record["cause"] += " with no new gap"
     tolerated = {"missing-image"} if "no-code" in reasons else set()
     tolerated |= {"wrong-image"} if reasons & CONTRADICTIONS else set()
-    accept = set(record.get("accept", [record["cause"]]))
     return dict(record, accept=accept, tolerated=tolerated - accept, base=cap.name,
                 instructions=total(before, "instructions"))
 
@@ -247,7 +255,7 @@ def run(seed, count, accidents=ACCIDENTS, keep_failures_in=None):
                     if not passed:
                         failures.append(f"{seed}-{number} {record['cause']} not {mark}: {detail}; "
                                         f"{record['base']} {record.get('offset', '')} "
-                                        f"{record.get('truth', '')}")
+                                        f"{record.get('truth', '')}"[:300])
                     if not passed and keep_failures_in:
                         shutil.copytree(scratch, keep_failures_in / f"{seed}-{number}",
                                         dirs_exist_ok=True)

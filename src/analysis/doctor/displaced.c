@@ -6,21 +6,29 @@
 #include <stdlib.h>
 
 enum {
-    ROUNDS = 4,
-    SEARCH_BUDGET = 64 << 20, /* bytes of code in a round */
-    LANDSLIDE = 12,           /* votes that chance does not give, if they are most of those cast */
-    CLEAN_RUN = 160           /* instructions that unrelated code does not follow */
+    MOST_ROUNDS = 24,
+    MOST_FAILURES = 6,
+    NEARBY = 1 << 16,
+    SEARCH_BUDGET = 32 << 20, /* bytes of code to search in vain */
+    TRUSTED_BRANCHES = 16,
+    LANDSLIDE = 12,  /* votes that chance does not give, if they are most of those cast */
+    CLEAN_RUN = 160, /* instructions that unrelated code does not follow */
+    PAGE = 4096
 };
 
+/* Each round takes one place of trouble, and tries to move some image there. */
 struct search {
     struct sl_exam *exam;
-    struct sl_trial trial;
-    const struct sl_source *config;
-    SL_ARRAY(struct sl_target) targets; /* those that no trusted image explains */
-    uint64_t offset;                    /* of the first trouble */
+    bool *moved; /* by image */
     uint64_t budget;
-    struct sl_finding *finding; /* about the latest shift, or NULL */
-    uint64_t shift;
+    uint64_t failures[MOST_FAILURES]; /* addresses of troubles that no shift explained */
+    size_t failure_count;
+    size_t finding; /* plus one: the latest */
+    uint64_t shift; /* that it made */
+
+    struct sl_element trouble;
+    struct sl_trial trial;
+    SL_ARRAY(struct sl_target) targets; /* those that no trusted image explains */
 };
 
 /* The image's largest region, or NULL if it has no code. */
@@ -91,6 +99,16 @@ enum sl_status sl_check_odd_addresses(struct sl_exam *exam)
     return SL_OK;
 }
 
+static const struct sl_source *config_of(const struct search *search)
+{
+    return &search->exam->capture->sources.items[search->trial.source].config;
+}
+
+static struct sl_finding *latest_finding(const struct search *search)
+{
+    return &search->exam->diagnosis->findings.items[search->finding - 1];
+}
+
 /* Decodes the sample with no code but this region's, so that the score is about it alone. */
 static struct sl_score try_shift(struct search *search, const struct sl_region *region,
                                  uint64_t shift)
@@ -104,7 +122,7 @@ static struct sl_score try_shift(struct search *search, const struct sl_region *
     trial.chooser = (struct sl_chooser){.user = &code};
     sl_graph_clear(trial.graph);
 
-    struct sl_score score = sl_trial_run(&trial, search->config, UINT64_MAX);
+    struct sl_score score = sl_trial_run(&trial, config_of(search), UINT64_MAX);
     sl_graph_clear(trial.graph);
     return score;
 }
@@ -123,7 +141,7 @@ static int by_address(const void *left, const void *right)
 static bool is_trusted(const struct sl_exam *exam, const struct sl_image *image)
 {
     const struct sl_image_survey *seen = image ? &exam->survey.images[image->index] : NULL;
-    return seen && seen->branches && !sl_image_is_suspect(seen);
+    return seen && seen->branches >= TRUSTED_BRANCHES && !sl_image_is_suspect(seen);
 }
 
 /* Without code, the blocks of the graph are just the addresses that the trace gives. */
@@ -132,9 +150,10 @@ static bool gather_targets(struct search *search)
     struct sl_trial trial = search->trial;
     struct sl_graph *graph = trial.graph;
 
+    search->targets.count = 0;
     trial.chooser = (struct sl_chooser){0};
     sl_graph_clear(graph);
-    sl_trial_run(&trial, search->config, UINT64_MAX);
+    sl_trial_run(&trial, config_of(search), UINT64_MAX);
     for (uint32_t block = SL_BLOCK_FIRST_REAL; block < graph->block_count; block++) {
         const struct sl_range *range = &graph->ranges[(size_t)block * 2];
         if (!is_trusted(search->exam,
@@ -160,7 +179,7 @@ static void report(struct search *search, const struct sl_region *region,
         sl_find_in(search->exam, SL_CAUSE_IMAGE_OFFSET, search->trial.source);
     bool is_down = placement.shift >> 63;
 
-    sl_point_at(finding, search->offset);
+    sl_point_at(finding, search->trouble.offset);
     sl_say(&finding->evidence,
            "At 0x%" PRIx64 ", %s explains %" PRIu64
            " instructions of a sample and is contradicted %" PRIu64 " times. Moved %s by 0x%" PRIx64
@@ -169,7 +188,8 @@ static void report(struct search *search, const struct sl_region *region,
            region->first, region->image->name, before->instructions, before->code_faults,
            is_down ? "down" : "up", is_down ? -placement.shift : placement.shift,
            after->instructions, after->code_faults, placement.votes, placement.voters);
-    search->finding = finding;
+    search->finding = search->exam->diagnosis->findings.count;
+    search->moved[region->image->index] = true;
     search->shift = placement.shift;
     repair(search->exam, finding, region, placement.shift);
 }
@@ -179,135 +199,182 @@ static bool is_landslide(struct sl_placement placement)
     return placement.votes >= LANDSLIDE && placement.votes * 3 >= placement.voters * 2;
 }
 
+/* True if it moved the region's image. */
 static bool relocate(struct search *search, const struct sl_region *region)
 {
     struct sl_placement placements[SL_PLACEMENTS], best = {0};
     struct sl_score after = {0};
 
-    search->budget -= SL_MIN(search->budget, region->last - region->first);
-    if (!sl_locate_region(region, search->targets.items, search->targets.count, placements))
-        return false;
-    for (size_t i = 0; i < SL_PLACEMENTS; i++) {
-        if (!placements[i].shift && is_landslide(placements[i]))
-            return true;
-        if (placements[i].votes < 2 || placements[i].votes * 4 < placements[i].voters ||
-            placements[i].votes * 2 < best.votes || !placements[i].shift)
+    search->exam->out_of_memory |=
+        !sl_locate_region(region, search->trouble.gap.address, search->targets.items,
+                          search->targets.count, placements);
+    for (const struct sl_placement *next = placements; next < placements + SL_PLACEMENTS; next++) {
+        if (!next->shift && is_landslide(*next))
+            return false;
+        if (next->votes < 2 || next->votes * 4 < next->voters || next->votes * 2 < best.votes ||
+            !next->shift)
             continue;
 
-        struct sl_score score = try_shift(search, region, placements[i].shift);
-        bool fits = runs_cleanly(&score, placements[i].shift % 4096 ? 4 * CLEAN_RUN : CLEAN_RUN) ||
-                    (is_landslide(placements[i]) && placements[i].votes >= 2 * LANDSLIDE);
+        struct sl_score score = try_shift(search, region, next->shift);
+        bool fits = runs_cleanly(&score, next->shift % PAGE ? 4 * CLEAN_RUN : CLEAN_RUN) ||
+                    (is_landslide(*next) && next->votes >= 2 * LANDSLIDE);
         if (fits && (!best.votes || score.cost < after.cost)) {
-            best = placements[i];
+            best = *next;
             after = score;
         }
     }
 
     struct sl_score before = best.votes ? try_shift(search, region, 0) : after;
-    if (after.instructions > before.instructions || after.code_faults * 4 < before.code_faults)
-        report(search, region, best, &before, &after);
+    if (after.instructions <= before.instructions * 3 / 2 &&
+        after.code_faults * 4 >= before.code_faults) {
+        search->budget -= SL_MIN(search->budget, region->last - region->first);
+        return false;
+    }
+    report(search, region, best, &before, &after);
     return true;
 }
 
-static bool overlaps_moved_code(const struct sl_capture *capture, const struct sl_region *region,
-                                const bool *moved)
+/* The main region of an image that may yet move, or NULL. */
+static const struct sl_region *candidate(const struct search *search, const struct sl_image *image)
 {
+    if (search->moved[image->index] || is_trusted(search->exam, image))
+        return NULL;
+    return main_region(search->exam->capture, image);
+}
+
+/* Contradicted images go first: an idle one may well hold a copy of the same code. */
+static bool relocate_any(struct search *search)
+{
+    for (int contradicted = 1; contradicted >= 0; contradicted--) {
+        SL_EACH (image, search->exam->capture->images) {
+            const struct sl_region *region = candidate(search, *image);
+            if (region && search->budget &&
+                !search->exam->survey.images[(*image)->index].contradictions == !contradicted &&
+                relocate(search, region))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool hides_moved_code(const struct search *search, const struct sl_region *region)
+{
+    const struct sl_capture *capture = search->exam->capture;
+
     SL_EACH (image, capture->images) {
         const struct sl_region *other =
-            moved[(*image)->index] ? main_region(capture, *image) : NULL;
-        if (other && other->first <= region->last && region->first <= other->last)
+            search->moved[(*image)->index] ? main_region(capture, *image) : NULL;
+        if (!other || other->first > region->last || region->first > other->last)
+            continue;
+        if (sl_image_at(capture, search->trial.source, SL_MAX(other->first, region->first)) ==
+            region->image)
             return true;
     }
     return false;
 }
 
+static bool has_target_in(const struct search *search, uint64_t first, uint64_t last)
+{
+    SL_EACH (target, search->targets)
+        if (target->address >= first && target->address <= last)
+            return true;
+    return false;
+}
+
 /* Images that were loaded together move together, even those too little used to have a vote. */
-static bool moves_along(struct search *search, const struct sl_region *region, const bool *moved)
+static bool move_along(struct search *search)
 {
-    struct sl_score there = try_shift(search, region, search->shift);
+    bool any = false;
 
-    if (there.instructions ? !runs_cleanly(&there, 1)
-                           : !overlaps_moved_code(search->exam->capture, region, moved))
-        return false;
-    repair(search->exam, search->finding, region, search->shift);
-    return true;
-}
-
-static void search_images(struct search *search, bool *moved)
-{
-    const struct sl_capture *capture = search->exam->capture;
-
-    for (size_t pass = 0; pass < 3; pass++) {
-        SL_EACH (image, capture->images) {
-            const struct sl_region *region = main_region(capture, *image);
-            bool is_contradicted = search->exam->survey.images[(*image)->index].contradictions;
-            uint64_t first = region ? region->first : 0;
-
-            if (!region || moved[(*image)->index] || is_trusted(search->exam, *image))
-                continue;
-            if (search->finding)
-                moves_along(search, region, moved);
-            else if (pass < 2 && is_contradicted == !pass && search->budget &&
-                     !relocate(search, region))
-                search->exam->out_of_memory = true;
-            moved[(*image)->index] = region->first != first;
-        }
+    SL_EACH (image, search->exam->capture->images) {
+        const struct sl_region *region = search->finding ? candidate(search, *image) : NULL;
+        struct sl_score there = {0};
+        if (!region)
+            continue;
+        if (has_target_in(search, region->first + search->shift, region->last + search->shift))
+            there = try_shift(search, region, search->shift);
+        if (there.instructions ? !runs_cleanly(&there, 1) : !hides_moved_code(search, region))
+            continue;
+        repair(search->exam, latest_finding(search), region, search->shift);
+        any = search->moved[(*image)->index] = true;
     }
+    return any;
 }
 
-/* The earliest contradiction in a suspect image, or else the most visited page without code. */
-static const struct sl_element *find_trouble(const struct sl_exam *exam, const bool *moved)
+static bool has_failed(const struct search *search, const struct sl_element *trouble)
 {
-    const struct sl_sign *busiest = NULL;
+    for (size_t i = 0; i < search->failure_count; i++)
+        if (trouble->gap.address / NEARBY == search->failures[i] / NEARBY)
+            return true;
+    return false;
+}
+
+/* The first contradiction in the most contradicted image, or else the most visited page without
+ * code. NULL if there is none, or no image that could move. */
+static const struct sl_element *find_trouble(const struct search *search)
+{
+    const struct sl_survey *survey = &search->exam->survey;
     const struct sl_image_survey *worst = NULL;
+    const struct sl_sign *busiest = NULL;
     bool any_candidate = false;
 
-    SL_EACH (image, exam->capture->images) {
-        const struct sl_image_survey *seen = &exam->survey.images[(*image)->index];
-        if (moved[(*image)->index] || !(*image)->bytes || is_trusted(exam, *image))
+    SL_EACH (image, search->exam->capture->images) {
+        const struct sl_image_survey *seen = &survey->images[(*image)->index];
+        if (!candidate(search, *image))
             continue;
         any_candidate = true;
-        if (seen->contradictions && (!worst || seen->contradictions > worst->contradictions))
+        if (seen->contradictions > (worst ? worst->contradictions : 0) &&
+            !has_failed(search, &seen->first))
             worst = seen;
     }
-    SL_EACH (sign, exam->survey.signs)
-        if (sign->kind == SL_SIGN_NEW_PAGE && (!busiest || sign->visits > busiest->visits))
+    SL_EACH (sign, survey->signs)
+        if (sign->kind == SL_SIGN_NEW_PAGE && sign->visits > (busiest ? busiest->visits : 0) &&
+            !has_failed(search, &sign->element))
             busiest = sign;
     if (worst)
         return &worst->first;
     return busiest && any_candidate ? &busiest->element : NULL;
 }
 
-static enum sl_status search_round(struct sl_exam *exam, const struct sl_element *trouble,
-                                   bool *moved)
+static enum sl_status search_round(struct search *search)
 {
-    struct search search = {.exam = exam,
-                            .config = &exam->capture->sources.items[trouble->source].config,
-                            .offset = trouble->offset,
-                            .budget = SEARCH_BUDGET};
+    struct sl_exam *exam = search->exam;
     struct sl_samples *samples =
-        sl_prepare_trial(exam, trouble->source, trouble->offset, &search.trial);
-    bool gathered = samples && gather_targets(&search);
+        sl_prepare_trial(exam, search->trouble.source, search->trouble.offset, &search->trial);
+    bool gathered = samples && gather_targets(search);
+    bool moved = gathered && move_along(search);
 
-    if (gathered)
-        search_images(&search, moved);
+    if (gathered && !moved && relocate_any(search) && !exam->out_of_memory) {
+        move_along(search);
+        moved = true;
+    }
     sl_graph_clear(exam->graph);
     sl_samples_free(samples);
-    free(search.targets.items);
-    if (!gathered)
+    if (!gathered || exam->out_of_memory)
         return SL_ERR_MEMORY;
-    return search.finding ? sl_measure_repair(exam, search.finding) : SL_END;
+    if (moved)
+        return sl_measure_repair(exam, latest_finding(search));
+    search->failures[search->failure_count++] = search->trouble.gap.address;
+    return SL_OK;
 }
 
 enum sl_status sl_check_image_addresses(struct sl_exam *exam)
 {
-    bool *moved = calloc(exam->capture->images.count + 1, sizeof *moved);
-    enum sl_status status = moved ? SL_OK : SL_ERR_MEMORY;
+    struct search search = {exam, calloc(exam->capture->images.count + 1, sizeof(bool)),
+                            .budget = SEARCH_BUDGET};
+    enum sl_status status = search.moved ? SL_OK : SL_ERR_MEMORY;
 
-    for (int round = 0; round < ROUNDS && status == SL_OK; round++) {
-        const struct sl_element *trouble = find_trouble(exam, moved);
-        status = trouble ? search_round(exam, trouble, moved) : SL_END;
+    if (!exam->survey.contradicted.count && !exam->survey.result.misses.count)
+        search.budget = 0;
+    for (int round = 0; round < MOST_ROUNDS && status == SL_OK; round++) {
+        const struct sl_element *trouble =
+            search.budget && search.failure_count < MOST_FAILURES ? find_trouble(&search) : NULL;
+        if (!trouble)
+            break;
+        search.trouble = *trouble;
+        status = search_round(&search);
     }
-    free(moved);
-    return status == SL_END ? SL_OK : status;
+    free(search.targets.items);
+    free(search.moved);
+    return status;
 }

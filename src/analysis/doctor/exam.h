@@ -30,8 +30,8 @@ enum sl_status sl_check_layouts(struct sl_exam *exam);
 enum sl_status sl_check_trace_ids(struct sl_exam *exam);
 enum sl_status sl_check_odd_addresses(struct sl_exam *exam);
 enum sl_status sl_check_settings(struct sl_exam *exam);
-enum sl_status sl_check_syncs(struct sl_exam *exam);
 enum sl_status sl_check_slips(struct sl_exam *exam);
+enum sl_status sl_check_syncs(struct sl_exam *exam);
 enum sl_status sl_check_image_addresses(struct sl_exam *exam);
 enum sl_status sl_check_seams(struct sl_exam *exam);
 enum sl_status sl_check_image_contents(struct sl_exam *exam);
@@ -56,6 +56,13 @@ void sl_say_gap(struct sl_phrase *phrase, const struct sl_element *gap);
 
 /* Surveys the capture again after a repair, whose gain is the finding's cost. */
 enum sl_status sl_measure_repair(struct sl_exam *exam, struct sl_finding *finding);
+
+struct sl_sync_place {
+    uint64_t offset;   /* where the search began, if there is no such packet */
+    uint64_t distance; /* in the source's own bytes */
+};
+
+struct sl_sync_place sl_next_sync(struct sl_exam *exam, uint32_t source, uint64_t offset);
 
 /* The bytes from a break at `offset` up to each source's next sync packet. */
 struct sl_cost sl_cost_of_break(struct sl_exam *exam, const struct sl_buffer *buffer,

@@ -12,8 +12,7 @@ enum {
     FEWEST_VOTERS = 24,
     VOTE_BUDGET = 6 << 20,
     LARGEST_SEARCH = 48 << 20, /* bytes of a region */
-    PAGE = 4096,
-    GROUPS = 3
+    PAGE = 4096
 };
 
 typedef SL_ARRAY(uint32_t) offset_list;
@@ -106,54 +105,46 @@ static bool vote(struct election *election, struct group group)
             nominate(election, shift, votes[slot]);
     }
     for (size_t i = 0; i < SL_PLACEMENTS; i++)
-        if (!election->best[i].voters)
-            election->best[i].voters = count_voters(election, group, election->best[i].shift);
+        election->best[i].voters = count_voters(election, group, election->best[i].shift);
     free(votes);
     return true;
 }
 
-/* Addresses further apart than the region is long cannot both be its. */
-static void find_groups(const struct sl_target *targets, size_t count, size_t size,
-                        struct group groups[GROUPS])
+/* Addresses further from the anchor than the region is long cannot share it. */
+static struct group near(uint64_t anchor, size_t size, const struct sl_target *targets,
+                         size_t count)
 {
-    for (size_t start = 0, end; start < count; start = end) {
-        for (end = start + 1; end < count &&
-                              targets[end].address - targets[end - 1].address < size &&
-                              targets[end].address - targets[start].address < 2 * (uint64_t)size;)
-            end++;
+    struct group group = {targets, 0};
 
-        struct group next = {targets + start, end - start};
-        for (size_t i = 0; i < GROUPS; i++) {
-            if (next.count > groups[i].count) {
-                struct group displaced = groups[i];
-                groups[i] = next;
-                next = displaced;
-            }
-        }
-    }
+    for (size_t i = 0; i < count; i++)
+        if (SL_MAX(targets[i].address, anchor) - SL_MIN(targets[i].address, anchor) < size &&
+            !group.count++)
+            group.targets = targets + i;
+    return group;
 }
 
-bool sl_locate_region(const struct sl_region *region, const struct sl_target *targets, size_t count,
+bool sl_locate_region(const struct sl_region *region, uint64_t anchor,
+                      const struct sl_target *targets, size_t count,
                       struct sl_placement best[SL_PLACEMENTS])
 {
     struct election election = {
         .region = region,
         .size = (size_t)SL_MIN(region->last - region->first + 1, LARGEST_SEARCH) & ~(size_t)3,
         .best = best};
-    struct group groups[GROUPS] = {0};
+    struct group group = near(anchor, election.size, targets, count);
     size_t by_isa[SL_ISA_JAZELLE + 1] = {0};
     enum sl_isa isa = SL_ISA_A64;
 
     memset(best, 0, SL_PLACEMENTS * sizeof *best);
-    for (size_t i = 0; i < count; i++)
-        if (++by_isa[targets[i].isa] > by_isa[isa] && targets[i].isa <= SL_ISA_A64)
-            isa = targets[i].isa;
+    if (group.count < 2)
+        return true;
+    for (const struct sl_target *target = group.targets; target < group.targets + group.count;
+         target++)
+        if (++by_isa[target->isa] > by_isa[isa] && target->isa <= SL_ISA_A64)
+            isa = target->isa;
     election.grain = isa == SL_ISA_T32 ? 1 : 2;
-    find_groups(targets, count, election.size, groups);
 
-    bool done = list_landings(&election, isa);
-    for (size_t i = 0; done && i < GROUPS && groups[i].count; i++)
-        done = vote(&election, groups[i]);
+    bool done = list_landings(&election, isa) && vote(&election, group);
     free(election.landings.items);
     return done;
 }

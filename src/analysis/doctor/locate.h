@@ -18,9 +18,11 @@ struct sl_placement {
 
 enum { SL_PLACEMENTS = 6 };
 
-/* `targets` are distinct and in rising order. Fills `best` with the likeliest shifts, those that
- * keep page alignment among them; unused ones have no votes. False if memory runs out. */
-bool sl_locate_region(const struct sl_region *region, const struct sl_target *targets, size_t count,
+/* The region is to cover `anchor`. `targets` are distinct and in rising order. Fills `best` with
+ * the likeliest shifts, those that keep page alignment among them; unused ones have no votes. False
+ * if memory runs out. */
+bool sl_locate_region(const struct sl_region *region, uint64_t anchor,
+                      const struct sl_target *targets, size_t count,
                       struct sl_placement best[SL_PLACEMENTS]);
 
 #endif

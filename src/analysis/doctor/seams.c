@@ -5,13 +5,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { JOIN_BYTES = 4096, LEAD = 256, LISTED_SEAMS = 4, CONFIRMING_RANGES = 32 };
+enum {
+    JOIN_BYTES = 4096,
+    LONGEST_TAIL = 2 << 20,
+    SYNC_SEQUENCE = 40,
+    PHANTOM_VISITS = 4,
+    LEAD = 256,
+    LISTED_SEAMS = 4,
+    CONFIRMING_RANGES = 32,
+    SEAMLESS_RANGES = 96
+};
 
 /* The signs of one source from a fault to the sync packet that ends its effects. */
 struct incident {
     const struct sl_sign *first; /* that is a fault */
     uint64_t last_offset;
     bool is_in_bytes; /* no code, however wrong, would explain it */
+    bool is_sequel;   /* it follows straight on from the last one */
 };
 
 struct seam {
@@ -36,6 +46,8 @@ static bool blames_code(const struct sl_exam *exam, const struct incident *incid
 
     if (incident->is_in_bytes)
         return false;
+    if (incident->is_sequel)
+        return true;
 
     uint64_t within = 0, in_image = 0;
     SL_EACH (sign, survey->signs) {
@@ -103,7 +115,9 @@ static bool find_seams_of(struct sl_exam *exam, uint32_t source, seam_list *seam
         if (!incident.first || sign->element.offset > incident.first->element.offset + reach) {
             if (!add_seam(exam, &incident, seams))
                 return false;
-            incident = (struct incident){.first = sign};
+            incident = (struct incident){
+                .first = sign,
+                .is_sequel = incident.first && sign->element.offset < incident.last_offset + LEAD};
         }
         if (sign->kind != SL_SIGN_CONTRADICTION && !incident.is_in_bytes &&
             blames_code(exam, &incident))
@@ -112,6 +126,31 @@ static bool find_seams_of(struct sl_exam *exam, uint32_t source, seam_list *seam
         incident.is_in_bytes |= sign->kind != SL_SIGN_CONTRADICTION;
     }
     return add_seam(exam, &incident, seams);
+}
+
+/* Compressed addresses keep the wrong high bits of a torn one. So a stay outside the code that ends
+ * just at a sync packet, and never recurs, did not happen. */
+static bool find_phantom_stay(struct sl_exam *exam, uint32_t source, seam_list *seams)
+{
+    const struct sl_buffer *buffer = sl_buffer_of(exam, source);
+    uint64_t reach = sl_sync_distance(exam, source) * 5 / 4;
+    struct seam seam = {.sources = 1};
+    uint64_t visits = 0;
+
+    SL_EACH (sign, exam->survey.signs) {
+        if (sign->element.source != source || sign->kind != SL_SIGN_NEW_PAGE)
+            continue;
+        seam.sign = seam.sign ? seam.sign : sign;
+        seam.last_offset = SL_MAX(seam.last_offset, sign->last_offset);
+        visits += sign->visits;
+    }
+    if (visits < PHANTOM_VISITS || exam->survey.sources[source].totals.syncs < 3 ||
+        seam.last_offset - seam.sign->element.offset > reach ||
+        seam.last_offset + LEAD > sl_buffer_size(buffer) ||
+        sl_is_spoilt(exam, source, seam.sign->element.offset, seam.sign->element.offset) ||
+        sl_next_sync(exam, source, seam.last_offset).distance > SYNC_SEQUENCE)
+        return true;
+    return SL_APPEND(*seams, seam);
 }
 
 static int by_offset(const void *left, const void *right)
@@ -162,53 +201,67 @@ enum answer { UNKNOWN, NO, YES };
 static enum answer ends_before_it_begins(const struct sl_exam *exam, const struct sl_buffer *buffer,
                                          const struct sl_source_survey **witness)
 {
-    int votes = 0;
+    bool has_time = false;
 
     for (uint32_t i = 0; i < exam->capture->sources.count; i++) {
         const struct sl_source_survey *seen = &exam->survey.sources[i];
-        if (sl_buffer_of(exam, i) != buffer || seen->first_time == seen->last_time)
+        if (sl_buffer_of(exam, i) != buffer)
             continue;
+        has_time |= seen->first_time != seen->last_time;
         if (seen->last_time < seen->first_time)
             *witness = seen;
     }
-    /* Only a source with trace on both sides of the seam can run backwards. */
-    for (uint32_t i = 0; i < exam->capture->sources.count; i++)
-        votes += sl_buffer_of(exam, i) == buffer && exam->survey.sources[i].first_time;
-    return *witness ? YES : votes ? NO : UNKNOWN;
+    return *witness ? YES : has_time ? NO : UNKNOWN;
 }
 
-/* Decodes across the join that rotating the buffer would make. */
-static enum answer end_joins_start(struct sl_exam *exam, uint32_t source)
+/* Decodes across the join that rotating the buffer would make, up to the next sync packet. */
+static enum answer try_join(const struct sl_capture_source *source, struct sl_trial trial,
+                            size_t joint, uint64_t least_ranges)
 {
-    const struct sl_buffer *buffer = sl_buffer_of(exam, source);
-    const struct sl_capture_source *declared = &exam->capture->sources.items[source];
-    struct sl_fragment whole = buffer->fragments.items[0];
-    size_t tail = (size_t)SL_MIN(sl_sync_distance(exam, source) * 2, whole.size);
-    struct sl_fragment parts[] = {
-        sl_fragment_part(whole, (whole.size - tail) & ~(size_t)15, SIZE_MAX),
-        sl_fragment_part(whole, 0, JOIN_BYTES)};
-    struct sl_score scores[2] = {0};
+    const struct sl_sample *sample = trial.sample;
+    size_t next_sync = sl_find_sync(sample, joint);
 
-    for (size_t count = 1; count <= 2; count++) {
-        struct sl_buffer joined = {.framing = buffer->framing, .fragments = {parts, count, count}};
-        struct sl_samples *samples = sl_samples_take(
-            &joined, (struct sl_sampling){.to = UINT64_MAX, .size = tail + JOIN_BYTES + 1});
-        exam->out_of_memory |= !samples;
-        if (!samples)
-            return UNKNOWN;
+    if (!sample->has_sync || sample->sync_index >= joint)
+        return UNKNOWN;
+    if (next_sync < joint + SL_FRAME_SIZE)
+        return NO; /* the trace starts at the base */
 
-        struct sl_trial trial = {
-            .graph = exam->graph,
-            .sample = &samples->by_id[sl_sample_id(buffer->framing, &declared->config)],
-            .chooser = declared->chooser,
-            .source = source};
-        scores[count - 1] = sl_trial_run(&trial, &declared->config, UINT64_MAX);
-        sl_samples_free(samples);
-    }
-    if (sl_score_faults(&scores[1]) > sl_score_faults(&scores[0]))
+    trial.size = joint - sample->sync_index;
+    struct sl_score before = sl_trial_run(&trial, &source->config, UINT64_MAX);
+    trial.size = next_sync + SYNC_SEQUENCE - sample->sync_index;
+    struct sl_score across = sl_trial_run(&trial, &source->config, UINT64_MAX);
+
+    if (sl_score_faults(&across) > sl_score_faults(&before))
         return NO;
-    return scores[0].ranges && scores[1].ranges > scores[0].ranges + CONFIRMING_RANGES ? YES
-                                                                                       : UNKNOWN;
+    return across.ranges > before.ranges + least_ranges ? YES : UNKNOWN;
+}
+
+static enum answer end_joins_start(struct sl_exam *exam, uint32_t index, uint64_t least_ranges)
+{
+    const struct sl_buffer *buffer = sl_buffer_of(exam, index);
+    const struct sl_capture_source *source = &exam->capture->sources.items[index];
+    struct sl_fragment whole = buffer->fragments.items[0];
+    size_t tail =
+        (size_t)SL_MIN(SL_MIN(sl_sync_distance(exam, index) * 2, LONGEST_TAIL), whole.size);
+    struct sl_fragment parts[] = {
+        sl_fragment_part(whole, (whole.size - tail) / SL_FRAME_SIZE * SL_FRAME_SIZE, SIZE_MAX),
+        sl_fragment_part(whole, 0, JOIN_BYTES)};
+    struct sl_buffer joined = {.framing = buffer->framing, .fragments = {parts, 2, 2}};
+    unsigned id = sl_sample_id(buffer->framing, &source->config);
+    struct sl_samples *end = sl_samples_of(parts[0], buffer->framing, SIZE_MAX / 2);
+    struct sl_samples *both =
+        sl_samples_take(&joined, (struct sl_sampling){0, UINT64_MAX, SIZE_MAX / 2});
+    enum answer answer = UNKNOWN;
+
+    if (end && both)
+        answer = try_join(source,
+                          (struct sl_trial){exam->graph, &both->by_id[id],
+                                            .chooser = source->chooser, .source = index},
+                          (size_t)end->by_id[id].total, least_ranges);
+    exam->out_of_memory |= !end || !both;
+    sl_samples_free(end);
+    sl_samples_free(both);
+    return answer;
 }
 
 static void explain_wrap(struct sl_finding *finding)
@@ -224,7 +277,7 @@ static void explain_loss(struct sl_finding *finding, bool is_framed)
 {
     finding->cause = is_framed ? SL_CAUSE_MISSING_BARRIER : SL_CAUSE_BYTES_LOST;
     sl_say(&finding->fix,
-           "What was lost cannot be restored; `sightline doctor --fix -o DIR` marks the place. %s",
+           "What was lost cannot be restored; `sightline decode` reports a gap there. %s",
            is_framed ? "When joining reads, put four FSYNC words (ff ff ff 7f) between them."
                      : "Copy the file in binary mode, or lower the port's rate.");
 }
@@ -236,7 +289,8 @@ static void name_cause(struct sl_exam *exam, struct sl_finding *finding, uint32_
     const struct sl_buffer *buffer = finding->buffer;
     bool is_framed = buffer->framing != SL_FRAMING_RAW;
     enum answer backwards = may_wrap ? ends_before_it_begins(exam, buffer, &witness) : NO;
-    enum answer joins = backwards == UNKNOWN ? end_joins_start(exam, source) : NO;
+    enum answer joins =
+        backwards == UNKNOWN ? end_joins_start(exam, source, CONFIRMING_RANGES) : NO;
 
     if (backwards == YES) {
         sl_say(&finding->evidence,
@@ -289,6 +343,41 @@ static void report_seams(struct sl_exam *exam, const seam_list *seams)
     }
 }
 
+/* If the oldest trace is the very start, the seam is clean: it shows only as a late start, after
+ * bytes that follow on from the end. */
+static bool find_seamless_wrap(struct sl_exam *exam, uint32_t index)
+{
+    const struct sl_capture_source *source = &exam->capture->sources.items[index];
+    const struct sl_source_survey *seen = &exam->survey.sources[index];
+    const struct sl_buffer *buffer = sl_buffer_of(exam, index);
+    bool marks_first_sync = source->config.protocol < SL_PROTOCOL_ETM4;
+    uint64_t start = seen->last_trace_on;
+
+    if (buffer->fragments.count != 1 || source->chooser.choose || !seen->totals.unsynced_bytes ||
+        seen->first_fault != UINT64_MAX || !seen->totals.ranges ||
+        (seen->totals.syncs != 1 &&
+         seen->totals.elements[SL_ELEMENT_TRACE_ON] != 1U + marks_first_sync) ||
+        end_joins_start(exam, index, SEAMLESS_RANGES) != YES)
+        return false;
+
+    struct sl_finding *finding = sl_find_in(exam, SL_CAUSE_UNROTATED_WRAP, index);
+    sl_point_at(finding,
+                sl_next_sync(exam, index,
+                             seen->totals.syncs == 1 ? 0 : start - SL_MIN(start, 2 * SYNC_SEQUENCE))
+                    .offset);
+    sl_say(&finding->evidence,
+           "The trace starts at offset %" PRIu64
+           ", and the end of the buffer runs on into the bytes before that without a flaw.",
+           finding->offset);
+    explain_wrap(finding);
+    finding->cost = (struct sl_cost){seen->totals.unsynced_bytes, seen->totals.bytes, "bytes"};
+
+    struct sl_spoilt seam = {buffer, finding->offset, finding->offset,
+                             exam->diagnosis->findings.count};
+    exam->out_of_memory |= !SL_APPEND(exam->spoilt, seam);
+    return true;
+}
+
 enum sl_status sl_check_seams(struct sl_exam *exam)
 {
     seam_list seams = {0};
@@ -296,11 +385,17 @@ enum sl_status sl_check_seams(struct sl_exam *exam)
     SL_EACH (buffer, exam->capture->buffers) {
         seams.count = 0;
         for (uint32_t i = 0; i < exam->capture->sources.count; i++)
-            if (sl_buffer_of(exam, i) == buffer && !find_seams_of(exam, i, &seams))
+            if (sl_buffer_of(exam, i) == buffer &&
+                !(exam->survey.sources[i].first_fault == UINT64_MAX
+                      ? find_phantom_stay
+                      : find_seams_of)(exam, i, &seams))
                 exam->out_of_memory = true;
         join_seams(&seams);
         if (seams.count)
             report_seams(exam, &seams);
+        for (uint32_t i = 0; !seams.count && i < exam->capture->sources.count; i++)
+            if (sl_buffer_of(exam, i) == buffer && find_seamless_wrap(exam, i))
+                break;
     }
     free(seams.items);
     return SL_OK;
@@ -330,6 +425,7 @@ static void rotate(struct sl_buffer *buffer)
     parts[0].start = SL_FRAGMENT_CONTINUES;
 }
 
+/* A mark makes decoders wait for a sync packet, so where those are rare it would do more harm. */
 enum sl_status sl_mend_seams(struct sl_exam *exam)
 {
     bool mended = false;
@@ -343,7 +439,9 @@ enum sl_status sl_mend_seams(struct sl_exam *exam)
 
         if (!finding || buffer->framing == SL_FRAMING_DSTREAM ||
             exam->capture->sources.items[0].chooser.choose ||
-            (finding->cause == SL_CAUSE_UNROTATED_WRAP && count > 1))
+            (finding->cause == SL_CAUSE_UNROTATED_WRAP
+                 ? count > 1
+                 : finding->cost.lost > finding->cost.total / 4))
             continue;
         if (!split_at(buffer, spoilt->first))
             return SL_ERR_MEMORY;

@@ -10,6 +10,8 @@
 
 enum {
     FEW_FAULTS = 2,          /* what one accident in the stream leaves */
+    LEAST_GAIN = 48,         /* instructions or bytes */
+    COMMON = 200,            /* once in this many ranges */
     SYNC_EXPECTED = 32 << 10 /* bytes that hold a sync packet under any usual period */
 };
 
@@ -35,12 +37,14 @@ static bool is_convincing(const struct sl_score *found, const struct sl_score *d
         return false;
     if (!declared->syncs && found->syncs)
         return found->parsed > found->bytes / 8;
+    if (found->instructions < declared->instructions / 4)
+        return false;
     if (faults <= FEW_FAULTS)
         return faults && is_flawless &&
-               (found->instructions > declared->instructions ||
-                (declared->syncs <= FEW_FAULTS && declared->packet_faults));
+               (found->instructions > declared->instructions + LEAST_GAIN ||
+                (declared->syncs <= FEW_FAULTS && found->parsed > declared->parsed + LEAST_GAIN));
     if (is_far_fewer(sl_score_faults(found), faults))
-        return found->instructions >= declared->instructions / 4;
+        return is_flawless || declared->packet_faults || faults * COMMON > declared->ranges;
 
     /* The code may be wrong as well. */
     return declared->packet_faults > FEW_FAULTS &&
@@ -191,11 +195,30 @@ static bool follows_precedent(struct sl_exam *exam, struct sl_capture_source *so
     return true;
 }
 
+/* The packets of the last ETMv4 versions are far more often met in ETE. */
+static struct sl_fit prefer_ete(const struct sl_trial *trial, const struct sl_source *config,
+                                struct sl_fit later_version)
+{
+    struct sl_source start = sl_recast(config, SL_PROTOCOL_ETE, true);
+    struct sl_fit ete = sl_fit_settings(trial, &start, NULL);
+    bool same_registers = ete.config.regs[SL_REG_TRCIDR2] == config->regs[SL_REG_TRCIDR2];
+
+    if (sl_score_beats(&later_version.score, &ete.score))
+        return later_version;
+    if (sl_score_beats(&ete.score, &later_version.score))
+        return ete;
+    ete.rivals |= 1 << SL_PROTOCOL_ETM4;
+    return same_registers ? ete : later_version;
+}
+
 static struct sl_fit best_explanation(const struct sl_trial *trial, const struct sl_source *config,
                                       const struct sl_score *declared)
 {
     struct sl_fit fit = sl_fit_settings(trial, config, NULL);
 
+    if (config->protocol == SL_PROTOCOL_ETM4 &&
+        fit.config.regs[SL_REG_TRCIDR1] != config->regs[SL_REG_TRCIDR1])
+        return prefer_ete(trial, config, fit);
     if (fit.score.parsed && !sl_score_faults(&fit.score))
         return fit;
 

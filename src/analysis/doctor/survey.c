@@ -84,7 +84,6 @@ static bool note_contradiction(struct sl_survey *survey, const struct sl_capture
         struct sl_image_survey *seen = &survey->images[image->index];
         if (!seen->contradictions++)
             seen->first = *element;
-        seen->repeats += count && *count > 2;
     }
     return add_sign(survey, SL_SIGN_CONTRADICTION, element);
 }
@@ -130,6 +129,9 @@ static bool note_element(struct sl_survey *survey, const struct sl_capture *capt
 {
     switch (element->kind) {
     case SL_ELEMENT_GAP: return note_gap(survey, capture, element);
+    case SL_ELEMENT_TRACE_ON:
+        survey->sources[element->source].last_trace_on = element->offset;
+        return true;
     case SL_ELEMENT_TIMESTAMP: return note_time(survey, element);
     case SL_ELEMENT_CONTEXT:
         return note_visit(survey, SL_SIGN_NEW_STATE, state_of(&element->context), element);
@@ -147,7 +149,8 @@ static enum sl_status walk_all(struct sl_survey *survey, const struct sl_capture
     struct sl_batch batch;
 
     job.options.kinds = SL_KIND_BIT(SL_ELEMENT_GAP) | SL_KIND_BIT(SL_ELEMENT_TIMESTAMP) |
-                        SL_KIND_BIT(SL_ELEMENT_CONTEXT) | SL_KIND_BIT(SL_ELEMENT_UNSYNCED);
+                        SL_KIND_BIT(SL_ELEMENT_CONTEXT) | SL_KIND_BIT(SL_ELEMENT_UNSYNCED) |
+                        SL_KIND_BIT(SL_ELEMENT_TRACE_ON);
     job.options.totals_only = true;
     enum sl_status status = sl_walk_new(&job, &walk);
     if (status != SL_OK)

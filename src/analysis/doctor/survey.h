@@ -27,7 +27,7 @@ struct sl_source_survey {
     struct sl_totals totals;
     uint64_t counts[SL_SIGN_KINDS]; /* only the first of each kind are kept as signs */
     uint64_t first_fault;           /* the offset, or UINT64_MAX */
-    uint64_t first_overflow;
+    uint64_t first_overflow, last_trace_on;
     uint64_t first_time, last_time; /* 0 without timestamps */
     uint64_t latest_time;           /* since the last break */
 };
@@ -35,7 +35,6 @@ struct sl_source_survey {
 struct sl_image_survey {
     uint64_t branches; /* followed in it */
     uint64_t contradictions;
-    uint64_t repeats;        /* of those, how many struck an address for the third time or more */
     struct sl_element first; /* contradiction */
 };
 

@@ -191,9 +191,7 @@ static bool is_etm4_family(enum sl_protocol protocol)
     return protocol == SL_PROTOCOL_ETM4 || protocol == SL_PROTOCOL_ETE;
 }
 
-/* ETE shares most of its registers with ETMv4. */
-static struct sl_source start_for(enum sl_protocol protocol, const struct sl_source *start,
-                                  bool inherits)
+struct sl_source sl_recast(const struct sl_source *start, enum sl_protocol protocol, bool inherits)
 {
     static const enum sl_register shared[] = {SL_REG_TRCCONFIGR, SL_REG_TRCIDR0, SL_REG_TRCIDR2,
                                               SL_REG_TRCIDR8};
@@ -237,7 +235,7 @@ struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_sour
 
     struct sl_fit best = fit_short(trial, start, stated);
     for (size_t i = 0; i < SL_COUNT_OF(protocols); i++) {
-        struct sl_source config = start_for(protocols[i], start, !stated);
+        struct sl_source config = sl_recast(start, protocols[i], !stated);
         if (stated)
             sl_settings_apply(stated, &config);
         if (protocols[i] != start->protocol && !rules_out(&best, protocols[i]))
@@ -250,7 +248,7 @@ struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_sour
     if (is_etm4_family(best.config.protocol) && sl_score_faults(&best.score)) {
         /* The few packets that tell these two apart may all lie beyond the short sample. */
         enum sl_protocol other = SL_PROTOCOL_ETM4 + SL_PROTOCOL_ETE - best.config.protocol;
-        struct sl_source config = start_for(other, &best.config, !stated);
+        struct sl_source config = sl_recast(&best.config, other, !stated);
         if (stated)
             sl_settings_apply(stated, &config);
         challenge(&best, sl_fit_settings(trial, &config, stated));

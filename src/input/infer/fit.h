@@ -22,6 +22,10 @@ struct sl_fit sl_fit_settings(const struct sl_trial *trial, const struct sl_sour
 struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_source *start,
                               const struct sl_settings *stated);
 
+/* A typical source of the protocol, with the same trace ID. With `inherits`, ETMv4 and ETE pass on
+ * the registers that they share. */
+struct sl_source sl_recast(const struct sl_source *start, enum sl_protocol protocol, bool inherits);
+
 /* Whether the evidence for one hypothesis outweighs that for the one held so far. */
 bool sl_score_beats(const struct sl_score *challenger, const struct sl_score *holder);
 

@@ -2,7 +2,12 @@
 
 #include <stdlib.h>
 
-enum { CHUNK = 8192, BYTES_PER_MARK = sizeof(struct sl_mark), LONGEST_SYNC = 10 };
+enum {
+    CHUNK = 8192,
+    BYTES_PER_MARK = sizeof(struct sl_mark),
+    LONGEST_SYNC = 10,
+    ETM4_EXTRA_ZEROS = 6
+};
 
 struct sampler {
     struct sl_samples *samples;
@@ -51,6 +56,8 @@ size_t sl_find_sync(const struct sl_sample *sample, size_t from)
 
     const uint8_t *found = memmem(data + from, size - from, zeros, sizeof zeros);
     size_t end = found ? (size_t)(found - data) : size;
+    for (size_t more = 0; found && more < ETM4_EXTRA_ZEROS && end > from && !data[end - 1]; more++)
+        end--;
     found = memmem(data + from, end - from, ones, sizeof ones);
     return found && ends_stm_sync(found, data + size) ? (size_t)(found - data) : end;
 }
