@@ -22,6 +22,12 @@ static bool pops_before_push(const struct sl_flow *flow, const struct sl_range *
            has_dialect(flow, SL_DIALECT_POP_AT_ONCE);
 }
 
+/* An address that follows a direct branch has to be its target. */
+static bool takes_any_address(const struct sl_range *range)
+{
+    return range->waypoint != SL_WAYPOINT_DIRECT;
+}
+
 static bool needs_return_element(const struct sl_flow *flow, const struct sl_range *range)
 {
     return range->executed && range->role == SL_ROLE_EXCEPTION_RETURN &&
@@ -201,7 +207,9 @@ static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
             step.return_block = sl_graph_next(graph, block, false);
             step.pushes = 1;
         }
-        step.next = to_address ? SL_BLOCK_AWAITED : sl_graph_next(graph, block, edge % 2);
+        step.next = to_address && takes_any_address(&graph->ranges[edge])
+                        ? SL_BLOCK_AWAITED
+                        : sl_graph_next(graph, block, edge % 2);
     }
     return step.edge_count ? sl_memo_add(&graph->memo, step, edges) : NULL;
 }
@@ -265,8 +273,9 @@ static bool take_one_atom(struct sl_flow *flow, uint32_t *atoms, uint64_t offset
         return take_indirect_call_from_stack(flow, block, offset);
 
     bool returns = needs_return_element(flow, range);
+    bool awaits = to_address && takes_any_address(range);
     sl_flow_take(flow, block, executed, offset);
-    if (to_address)
+    if (awaits)
         flow->block = SL_BLOCK_AWAITED;
     if (returns)
         sl_flow_emit(flow,

@@ -1,5 +1,5 @@
 /* Checks of a buffer as a whole: is there trace, and how does it lie in the file? */
-#include "analysis/doctor/exam.h"
+#include "analysis/doctor/syncs.h"
 #include "input/infer/layout.h"
 #include "input/infer/realign.h"
 

@@ -7,12 +7,13 @@
 
 enum {
     MOST_ROUNDS = 24,
-    MOST_FAILURES = 6,
-    NEARBY = 1 << 16,
+    MOST_FAILURES = 8,
+    NEAR = 1 << 14,
+    FAR = 1 << 24,
     SEARCH_BUDGET = 32 << 20, /* bytes of code to search in vain */
     TRUSTED_BRANCHES = 16,
-    LANDSLIDE = 12,  /* votes that chance does not give, if they are most of those cast */
-    CLEAN_RUN = 160, /* instructions that unrelated code does not follow */
+    LANDSLIDE = 12, /* votes that chance does not give, if they are most of those cast */
+    CLEAN_RUN = 16, /* blocks that unrelated code does not follow */
     PAGE = 4096
 };
 
@@ -109,9 +110,14 @@ static struct sl_finding *latest_finding(const struct search *search)
     return &search->exam->diagnosis->findings.items[search->finding - 1];
 }
 
-/* Decodes the sample with no code but this region's, so that the score is about it alone. */
-static struct sl_score try_shift(struct search *search, const struct sl_region *region,
-                                 uint64_t shift)
+struct agreement {
+    struct sl_score score;
+    uint64_t blocks; /* distinct ones that were followed, since one hot loop proves little */
+};
+
+/* Decodes the sample with no code but this region's, so that the result is about it alone. */
+static struct agreement try_shift(struct search *search, const struct sl_region *region,
+                                  uint64_t shift)
 {
     struct sl_region moved = *region;
     struct sl_code code = {.regions = {&moved, 1, 1}};
@@ -122,14 +128,18 @@ static struct sl_score try_shift(struct search *search, const struct sl_region *
     trial.chooser = (struct sl_chooser){.user = &code};
     sl_graph_clear(trial.graph);
 
-    struct sl_score score = sl_trial_run(&trial, config_of(search), UINT64_MAX);
+    struct agreement agreement = {sl_trial_run(&trial, config_of(search), UINT64_MAX), 0};
+    for (uint32_t block = SL_BLOCK_FIRST_REAL; block < trial.graph->block_count; block++) {
+        const struct sl_range *range = &trial.graph->ranges[(size_t)block * 2];
+        agreement.blocks += range->instructions && range->waypoint;
+    }
     sl_graph_clear(trial.graph);
-    return score;
+    return agreement;
 }
 
-static bool runs_cleanly(const struct sl_score *score, uint64_t least)
+static bool runs_cleanly(const struct agreement *agreement, uint64_t least_blocks)
 {
-    return score->instructions >= least + score->code_faults * 4 * CLEAN_RUN;
+    return agreement->blocks >= least_blocks + agreement->score.code_faults * 2 * CLEAN_RUN;
 }
 
 static int by_address(const void *left, const void *right)
@@ -215,16 +225,16 @@ static bool relocate(struct search *search, const struct sl_region *region)
             !next->shift)
             continue;
 
-        struct sl_score score = try_shift(search, region, next->shift);
-        bool fits = runs_cleanly(&score, next->shift % PAGE ? 4 * CLEAN_RUN : CLEAN_RUN) ||
+        struct agreement there = try_shift(search, region, next->shift);
+        bool fits = runs_cleanly(&there, next->shift % PAGE ? 2 * CLEAN_RUN : CLEAN_RUN / 2) ||
                     (is_landslide(*next) && next->votes >= 2 * LANDSLIDE);
-        if (fits && (!best.votes || score.cost < after.cost)) {
+        if (fits && (!best.votes || there.score.cost < after.cost)) {
             best = *next;
-            after = score;
+            after = there.score;
         }
     }
 
-    struct sl_score before = best.votes ? try_shift(search, region, 0) : after;
+    struct sl_score before = best.votes ? try_shift(search, region, 0).score : after;
     if (after.instructions <= before.instructions * 3 / 2 &&
         after.code_faults * 4 >= before.code_faults) {
         search->budget -= SL_MIN(search->budget, region->last - region->first);
@@ -288,12 +298,12 @@ static bool move_along(struct search *search)
 
     SL_EACH (image, search->exam->capture->images) {
         const struct sl_region *region = search->finding ? candidate(search, *image) : NULL;
-        struct sl_score there = {0};
+        struct agreement there = {0};
         if (!region)
             continue;
         if (has_target_in(search, region->first + search->shift, region->last + search->shift))
             there = try_shift(search, region, search->shift);
-        if (there.instructions ? !runs_cleanly(&there, 1) : !hides_moved_code(search, region))
+        if (there.score.instructions ? !runs_cleanly(&there, 0) : !hides_moved_code(search, region))
             continue;
         repair(search->exam, latest_finding(search), region, search->shift);
         any = search->moved[(*image)->index] = true;
@@ -301,12 +311,24 @@ static bool move_along(struct search *search)
     return any;
 }
 
-static bool has_failed(const struct search *search, const struct sl_element *trouble)
+static bool has_failed(const struct search *search, const struct sl_element *trouble,
+                       uint64_t reach)
 {
     for (size_t i = 0; i < search->failure_count; i++)
-        if (trouble->gap.address / NEARBY == search->failures[i] / NEARBY)
+        if (trouble->gap.address - search->failures[i] + reach < 2 * reach)
             return true;
     return false;
+}
+
+static const struct sl_element *busiest_page(const struct search *search, uint64_t reach)
+{
+    const struct sl_sign *busiest = NULL;
+
+    SL_EACH (sign, search->exam->survey.signs)
+        if (sign->kind == SL_SIGN_NEW_PAGE && sign->visits > (busiest ? busiest->visits : 0) &&
+            !has_failed(search, &sign->element, reach))
+            busiest = sign;
+    return busiest ? &busiest->element : NULL;
 }
 
 /* The first contradiction in the most contradicted image, or else the most visited page without
@@ -315,7 +337,6 @@ static const struct sl_element *find_trouble(const struct search *search)
 {
     const struct sl_survey *survey = &search->exam->survey;
     const struct sl_image_survey *worst = NULL;
-    const struct sl_sign *busiest = NULL;
     bool any_candidate = false;
 
     SL_EACH (image, search->exam->capture->images) {
@@ -324,16 +345,15 @@ static const struct sl_element *find_trouble(const struct search *search)
             continue;
         any_candidate = true;
         if (seen->contradictions > (worst ? worst->contradictions : 0) &&
-            !has_failed(search, &seen->first))
+            !has_failed(search, &seen->first, NEAR))
             worst = seen;
     }
-    SL_EACH (sign, survey->signs)
-        if (sign->kind == SL_SIGN_NEW_PAGE && sign->visits > (busiest ? busiest->visits : 0) &&
-            !has_failed(search, &sign->element))
-            busiest = sign;
-    if (worst)
-        return &worst->first;
-    return busiest && any_candidate ? &busiest->element : NULL;
+    if (worst || !any_candidate)
+        return worst ? &worst->first : NULL;
+
+    /* A kernel without an image has many pages, and must not use up the rounds. */
+    const struct sl_element *elsewhere = busiest_page(search, FAR);
+    return elsewhere ? elsewhere : busiest_page(search, NEAR);
 }
 
 static enum sl_status search_round(struct search *search)

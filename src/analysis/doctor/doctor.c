@@ -44,7 +44,7 @@ static int rank(const struct sl_finding *finding)
     if (finding->is_note)
         return 4;
     if (finding->cause == SL_CAUSE_MISSING_IMAGE)
-        return is_slight ? 3 : 1;
+        return finding->cost.lost < finding->cost.total / 8 ? 3 : 1;
     return is_local && is_slight ? 2 : 0;
 }
 

@@ -1,11 +1,11 @@
 #include "analysis/doctor/exam.h"
 
+#include "analysis/doctor/syncs.h"
+
 #include <inttypes.h>
 
 enum {
     TRIAL_BYTES = 64 << 10,
-    ID_LEAD = 256,          /* bytes in which frames name the current trace ID again */
-    LONGEST_WAIT = 2 << 20, /* for a sync packet: twice the longest period */
     /* Code picked at random contradicts a trace within a handful of branches. */
     SUSPECT_BRANCHES = 24
 };
@@ -84,45 +84,6 @@ enum sl_status sl_measure_repair(struct sl_exam *exam, struct sl_finding *findin
     return SL_OK;
 }
 
-struct sl_sync_place sl_next_sync(struct sl_exam *exam, uint32_t source, uint64_t offset)
-{
-    const struct sl_buffer *buffer = sl_buffer_of(exam, source);
-    uint64_t wait = SL_MIN(sl_sync_distance(exam, source) * 4, LONGEST_WAIT) + ID_LEAD;
-    struct sl_samples *samples =
-        sl_samples_take(buffer, (struct sl_sampling){offset - SL_MIN(offset, ID_LEAD),
-                                                     offset + wait, SIZE_MAX / 2});
-    struct sl_sync_place place = {.offset = offset};
-
-    exam->out_of_memory |= !samples;
-    if (!samples)
-        return place;
-
-    const struct sl_sample *sample =
-        &samples
-             ->by_id[sl_sample_id(buffer->framing, &exam->capture->sources.items[source].config)];
-    struct sl_input input = sl_input_of(&sample->bytes);
-    while (input.at < input.size && sl_input_offset(&input, input.at) < offset)
-        input.at++;
-
-    size_t index = sl_find_sync(sample, input.at);
-    place.distance = index - input.at;
-    if (index < input.size)
-        place.offset = sl_sample_offset(sample, index);
-    sl_samples_free(samples);
-    return place;
-}
-
-struct sl_cost sl_cost_of_break(struct sl_exam *exam, const struct sl_buffer *buffer,
-                                uint64_t offset)
-{
-    struct sl_cost cost = {.total = exam->survey.sum.bytes, .unit = "bytes"};
-
-    for (uint32_t i = 0; i < exam->capture->sources.count; i++)
-        if (sl_buffer_of(exam, i) == buffer && exam->survey.sources[i].totals.bytes)
-            cost.lost += sl_next_sync(exam, i, offset).distance;
-    return cost;
-}
-
 bool sl_is_declared(const struct sl_exam *exam, const struct sl_buffer *buffer, unsigned trace_id)
 {
     SL_EACH (source, exam->capture->sources)
@@ -140,12 +101,6 @@ bool sl_writes_to(const struct sl_exam *exam, const struct sl_capture_source *so
                   const struct sl_buffer *buffer)
 {
     return &exam->capture->buffers.items[source->buffer] == buffer;
-}
-
-uint64_t sl_sync_distance(const struct sl_exam *exam, uint32_t source)
-{
-    return sl_buffer_size(sl_buffer_of(exam, source)) /
-           SL_MAX(exam->survey.sources[source].totals.syncs, 1);
 }
 
 struct sl_samples *sl_prepare_trial(struct sl_exam *exam, uint32_t source, uint64_t offset,

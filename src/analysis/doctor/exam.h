@@ -57,25 +57,11 @@ void sl_say_gap(struct sl_phrase *phrase, const struct sl_element *gap);
 /* Surveys the capture again after a repair, whose gain is the finding's cost. */
 enum sl_status sl_measure_repair(struct sl_exam *exam, struct sl_finding *finding);
 
-struct sl_sync_place {
-    uint64_t offset;   /* where the search began, if there is no such packet */
-    uint64_t distance; /* in the source's own bytes */
-};
-
-struct sl_sync_place sl_next_sync(struct sl_exam *exam, uint32_t source, uint64_t offset);
-
-/* The bytes from a break at `offset` up to each source's next sync packet. */
-struct sl_cost sl_cost_of_break(struct sl_exam *exam, const struct sl_buffer *buffer,
-                                uint64_t offset);
-
 bool sl_is_blank(const struct sl_buffer *buffer);
 bool sl_is_declared(const struct sl_exam *exam, const struct sl_buffer *buffer, unsigned trace_id);
 struct sl_buffer *sl_buffer_of(const struct sl_exam *exam, uint32_t source);
 bool sl_writes_to(const struct sl_exam *exam, const struct sl_capture_source *source,
                   const struct sl_buffer *buffer);
-
-/* The usual distance, in its buffer, from one of the source's sync packets to the next. */
-uint64_t sl_sync_distance(const struct sl_exam *exam, uint32_t source);
 
 /* Samples the source's buffer from a little before `offset`, or from its start if that is
  * UINT64_MAX, and sets up a trial of the source. Free the samples; NULL if memory runs out. */

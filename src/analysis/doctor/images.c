@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LISTED_REGIONS = 4, PAGE_SIZE_OF_SIGNS = 1 << 16 };
+enum { LISTED_REGIONS = 4, FEW_VISITS = 8, PAGE_SIZE_OF_SIGNS = 1 << 16 };
 
 /* The first contradiction in the image that no accident in the stream accounts for. */
 static const struct sl_element *first_unexplained(const struct sl_exam *exam,
@@ -144,6 +144,9 @@ static void report_missing(struct sl_exam *exam, const struct sl_missing_region 
     if (region->last > region->first)
         sl_say(&finding->evidence, "-0x%" PRIx64, region->last);
     say_what_is_missing(exam, finding, region, visit);
+    if (!region->image && region->visits <= FEW_VISITS &&
+        exam->survey.result.misses.count <= FEW_VISITS)
+        finding->alternatives = 1 << SL_CAUSE_BYTES_LOST; /* a torn address leads there too */
     finding->cost = (struct sl_cost){region->atoms_lost, sum->ranges + sum->atoms_lost, "branches"};
 }
 

@@ -1,6 +1,6 @@
 /* Finds places where the trace goes wrong once, in code that otherwise agrees with it: the bytes
  * after such a seam do not follow from those before. */
-#include "analysis/doctor/exam.h"
+#include "analysis/doctor/syncs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,7 +9,6 @@ enum {
     JOIN_BYTES = 4096,
     LONGEST_TAIL = 2 << 20,
     SYNC_SEQUENCE = 40,
-    PHANTOM_VISITS = 4,
     LEAD = 256,
     LISTED_SEAMS = 4,
     CONFIRMING_RANGES = 32,
@@ -128,31 +127,6 @@ static bool find_seams_of(struct sl_exam *exam, uint32_t source, seam_list *seam
     return add_seam(exam, &incident, seams);
 }
 
-/* Compressed addresses keep the wrong high bits of a torn one. So a stay outside the code that ends
- * just at a sync packet, and never recurs, did not happen. */
-static bool find_phantom_stay(struct sl_exam *exam, uint32_t source, seam_list *seams)
-{
-    const struct sl_buffer *buffer = sl_buffer_of(exam, source);
-    uint64_t reach = sl_sync_distance(exam, source) * 5 / 4;
-    struct seam seam = {.sources = 1};
-    uint64_t visits = 0;
-
-    SL_EACH (sign, exam->survey.signs) {
-        if (sign->element.source != source || sign->kind != SL_SIGN_NEW_PAGE)
-            continue;
-        seam.sign = seam.sign ? seam.sign : sign;
-        seam.last_offset = SL_MAX(seam.last_offset, sign->last_offset);
-        visits += sign->visits;
-    }
-    if (visits < PHANTOM_VISITS || exam->survey.sources[source].totals.syncs < 3 ||
-        seam.last_offset - seam.sign->element.offset > reach ||
-        seam.last_offset + LEAD > sl_buffer_size(buffer) ||
-        sl_is_spoilt(exam, source, seam.sign->element.offset, seam.sign->element.offset) ||
-        sl_next_sync(exam, source, seam.last_offset).distance > SYNC_SEQUENCE)
-        return true;
-    return SL_APPEND(*seams, seam);
-}
-
 static int by_offset(const void *left, const void *right)
 {
     const struct seam *a = left, *b = right;
@@ -194,6 +168,13 @@ static void say_sign(struct sl_phrase *phrase, const struct sl_sign *sign)
                element->offset, element->gap.address);
     else
         sl_say_gap(phrase, element);
+}
+
+static bool may_wrap(const struct sl_exam *exam, uint32_t source)
+{
+    return sl_buffer_of(exam, source)->fragments.count == 1 &&
+           !exam->capture->sources.items[source].chooser.choose &&
+           !exam->survey.sources[source].totals.gaps_by_reason[SL_GAP_BARRIER];
 }
 
 enum answer { UNKNOWN, NO, YES };
@@ -283,12 +264,12 @@ static void explain_loss(struct sl_finding *finding, bool is_framed)
 }
 
 static void name_cause(struct sl_exam *exam, struct sl_finding *finding, uint32_t source,
-                       bool may_wrap)
+                       bool is_single)
 {
     const struct sl_source_survey *witness = NULL;
     const struct sl_buffer *buffer = finding->buffer;
     bool is_framed = buffer->framing != SL_FRAMING_RAW;
-    enum answer backwards = may_wrap ? ends_before_it_begins(exam, buffer, &witness) : NO;
+    enum answer backwards = is_single ? ends_before_it_begins(exam, buffer, &witness) : NO;
     enum answer joins =
         backwards == UNKNOWN ? end_joins_start(exam, source, CONFIRMING_RANGES) : NO;
 
@@ -330,9 +311,7 @@ static void report_seams(struct sl_exam *exam, const seam_list *seams)
     for (size_t i = 1; i < listed; i++)
         sl_say(&finding->evidence, " %" PRIu64 "%s", seams->items[i].sign->element.offset,
                i + 1 < listed ? "," : ".");
-    name_cause(exam, finding, first->source,
-               seams->count <= 2 && buffer->fragments.count == 1 &&
-                   !exam->capture->sources.items[first->source].chooser.choose);
+    name_cause(exam, finding, first->source, seams->count <= 2 && may_wrap(exam, first->source));
 
     finding->cost = sl_cost_of_break(exam, buffer, first->offset);
     finding->cost.lost = SL_MIN(finding->cost.lost * seams->count, finding->cost.total);
@@ -343,6 +322,28 @@ static void report_seams(struct sl_exam *exam, const seam_list *seams)
     }
 }
 
+/* A torn address leads out of the code, and stays there until a full one comes. Such a stay is a
+ * seam if it is the only one, and the sync packets around it are out of step. */
+static bool find_phantom_stay(struct sl_exam *exam, uint32_t source, seam_list *seams)
+{
+    uint64_t reach = sl_sync_distance(exam, source) * 5 / 4;
+    struct seam seam = {.sources = 1};
+
+    SL_EACH (sign, exam->survey.signs) {
+        if (sign->element.source != source || sign->kind != SL_SIGN_NEW_PAGE)
+            continue;
+        seam.sign = seam.sign ? seam.sign : sign;
+        seam.last_offset = SL_MAX(seam.last_offset, sign->last_offset);
+    }
+    if (!seam.sign || seam.last_offset - seam.sign->element.offset > reach ||
+        sl_is_spoilt(exam, source, seam.sign->element.offset, seam.sign->element.offset))
+        return true;
+    if (!sl_syncs_are_out_of_step(exam, source, seam.sign->element.offset) &&
+        !(may_wrap(exam, source) && end_joins_start(exam, source, SEAMLESS_RANGES) == YES))
+        return true;
+    return SL_APPEND(*seams, seam);
+}
+
 /* If the oldest trace is the very start, the seam is clean: it shows only as a late start, after
  * bytes that follow on from the end. */
 static bool find_seamless_wrap(struct sl_exam *exam, uint32_t index)
@@ -350,21 +351,22 @@ static bool find_seamless_wrap(struct sl_exam *exam, uint32_t index)
     const struct sl_capture_source *source = &exam->capture->sources.items[index];
     const struct sl_source_survey *seen = &exam->survey.sources[index];
     const struct sl_buffer *buffer = sl_buffer_of(exam, index);
-    bool marks_first_sync = source->config.protocol < SL_PROTOCOL_ETM4;
-    uint64_t start = seen->last_trace_on;
+    bool is_aarch32 = source->config.protocol < SL_PROTOCOL_ETM4; /* its first sync is a trace-on */
+    uint64_t start = is_aarch32 ? seen->last_trace_on : seen->first_trace_on;
 
-    if (buffer->fragments.count != 1 || source->chooser.choose || !seen->totals.unsynced_bytes ||
-        seen->first_fault != UINT64_MAX || !seen->totals.ranges ||
-        (seen->totals.syncs != 1 &&
-         seen->totals.elements[SL_ELEMENT_TRACE_ON] != 1U + marks_first_sync) ||
-        end_joins_start(exam, index, SEAMLESS_RANGES) != YES)
+    if (!may_wrap(exam, index) || !seen->totals.unsynced_bytes || !start ||
+        seen->first_fault != UINT64_MAX ||
+        (seen->totals.elements[SL_ELEMENT_TRACE_ON] != 1U + is_aarch32 &&
+         (is_aarch32 || seen->totals.syncs > 1)))
+        return false;
+
+    uint64_t lead = start - SL_MIN(start, 2 * SYNC_SEQUENCE);
+    uint64_t sync = sl_next_sync(exam, index, lead).offset;
+    if (sync == lead || sync > start || end_joins_start(exam, index, SEAMLESS_RANGES) != YES)
         return false;
 
     struct sl_finding *finding = sl_find_in(exam, SL_CAUSE_UNROTATED_WRAP, index);
-    sl_point_at(finding,
-                sl_next_sync(exam, index,
-                             seen->totals.syncs == 1 ? 0 : start - SL_MIN(start, 2 * SYNC_SEQUENCE))
-                    .offset);
+    sl_point_at(finding, sync);
     sl_say(&finding->evidence,
            "The trace starts at offset %" PRIu64
            ", and the end of the buffer runs on into the bytes before that without a flaw.",

@@ -26,10 +26,35 @@ static bool is_far_fewer(uint64_t after, uint64_t before)
     return after * 4 <= before;
 }
 
+static bool reshapes_packets(const struct sl_source *a, const struct sl_source *b)
+{
+    for (const struct sl_knob *knob = sl_knobs; knob < sl_knobs + sl_knob_count; knob++)
+        if (knob->shapes_packets && sl_bit(knob->protocols, a->protocol) &&
+            sl_knob_get(knob, a) != sl_knob_get(knob, b))
+            return true;
+    return false;
+}
+
+/* Where sync packets are few, one fault may be all that a wrong setting has the chance to cause. */
+static bool excuses_one_place(const struct sl_score *found, const struct sl_score *declared,
+                              bool reshapes)
+{
+    bool is_flawless = !sl_score_faults(found);
+    bool had_few_chances = declared->syncs <= FEW_FAULTS + 1;
+    bool gains_bytes = found->parsed > declared->parsed + LEAST_GAIN;
+
+    if (!declared->packet_faults)
+        return is_flawless && found->instructions > declared->instructions + LEAST_GAIN;
+    if (!gains_bytes || found->packet_faults)
+        return false;
+    return is_flawless ? reshapes || had_few_chances : reshapes && had_few_chances;
+}
+
 /* A wrong setting spoils every packet of some kind; an accident spoils one place, which some
  * setting may excuse by chance. */
-static bool is_convincing(const struct sl_score *found, const struct sl_score *declared)
+static bool is_convincing(const struct sl_fit *fit, const struct sl_fit *held)
 {
+    const struct sl_score *found = &fit->score, *declared = &held->score;
     uint64_t faults = sl_score_faults(declared);
     bool is_flawless = !sl_score_faults(found);
 
@@ -40,9 +65,8 @@ static bool is_convincing(const struct sl_score *found, const struct sl_score *d
     if (found->instructions < declared->instructions / 4)
         return false;
     if (faults <= FEW_FAULTS)
-        return faults && is_flawless &&
-               (found->instructions > declared->instructions + LEAST_GAIN ||
-                (declared->syncs <= FEW_FAULTS && found->parsed > declared->parsed + LEAST_GAIN));
+        return faults &&
+               excuses_one_place(found, declared, reshapes_packets(&fit->config, &held->config));
     if (is_far_fewer(sl_score_faults(found), faults))
         return is_flawless || declared->packet_faults || faults * COMMON > declared->ranges;
 
@@ -222,9 +246,9 @@ static struct sl_fit best_explanation(const struct sl_trial *trial, const struct
     if (fit.score.parsed && !sl_score_faults(&fit.score))
         return fit;
 
+    struct sl_fit held = {.config = *config, .score = *declared};
     struct sl_fit other = sl_fit_protocol(trial, &fit.config, NULL);
-    bool wins =
-        is_convincing(&other.score, is_convincing(&fit.score, declared) ? &fit.score : declared);
+    bool wins = is_convincing(&other, is_convincing(&fit, &held) ? &fit : &held);
     return wins ? other : fit;
 }
 
@@ -241,7 +265,7 @@ static void check_source(struct sl_exam *exam, uint32_t index, struct sl_trial t
         return;
 
     struct sl_fit fit = best_explanation(&trial, &source->config, &declared);
-    if (!is_convincing(&fit.score, &declared) ||
+    if (!is_convincing(&fit, &(struct sl_fit){.config = source->config, .score = declared}) ||
         (trial.assume_sync && declared.packet_faults <= 4 * FEW_FAULTS))
         return;
     report_settings(exam, index, &declared, &fit);

@@ -127,17 +127,20 @@ static uint64_t state_of(const struct sl_context *context)
 static bool note_element(struct sl_survey *survey, const struct sl_capture *capture,
                          const struct sl_element *element)
 {
+    struct sl_source_survey *source = &survey->sources[element->source];
+
     switch (element->kind) {
     case SL_ELEMENT_GAP: return note_gap(survey, capture, element);
     case SL_ELEMENT_TRACE_ON:
-        survey->sources[element->source].last_trace_on = element->offset;
+        source->first_trace_on = source->first_trace_on ? source->first_trace_on : element->offset;
+        source->last_trace_on = element->offset;
         return true;
     case SL_ELEMENT_TIMESTAMP: return note_time(survey, element);
     case SL_ELEMENT_CONTEXT:
         return note_visit(survey, SL_SIGN_NEW_STATE, state_of(&element->context), element);
     default: /* after a break, a timestamp may lack its high bits */
         if (element->unsync_reason == SL_UNSYNC_RESET)
-            survey->sources[element->source].latest_time = 0;
+            source->latest_time = 0;
         return true;
     }
 }

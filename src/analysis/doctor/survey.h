@@ -27,9 +27,10 @@ struct sl_source_survey {
     struct sl_totals totals;
     uint64_t counts[SL_SIGN_KINDS]; /* only the first of each kind are kept as signs */
     uint64_t first_fault;           /* the offset, or UINT64_MAX */
-    uint64_t first_overflow, last_trace_on;
-    uint64_t first_time, last_time; /* 0 without timestamps */
-    uint64_t latest_time;           /* since the last break */
+    uint64_t first_overflow;
+    uint64_t first_trace_on, last_trace_on; /* offsets, or 0 */
+    uint64_t first_time, last_time;         /* 0 without timestamps */
+    uint64_t latest_time;                   /* since the last break */
 };
 
 struct sl_image_survey {
