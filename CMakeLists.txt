@@ -7,16 +7,20 @@ project(sightline VERSION ${version} LANGUAGES C
 
 option(SIGHTLINE_TESTS "Build the tests, the encoder and the benchmark programs" OFF)
 option(SIGHTLINE_WERROR "Treat warnings as errors" OFF)
+option(SIGHTLINE_C_API_ONLY "Build only the stand-in for OpenCSD's C API, which needs only libc" OFF)
 set(SIGHTLINE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/compiler.cmake)
+include(GNUInstallDirs)
 
 add_subdirectory(src)
-foreach(part cli compat examples)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(compat)
+if(SIGHTLINE_C_API_ONLY)
+  return()
+endif()
+add_subdirectory(cli)
+add_subdirectory(examples)
+add_subdirectory(packaging)
 
 if(SIGHTLINE_TESTS)
   enable_testing()

@@ -9,7 +9,7 @@ cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) $(1)
 MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
 endef
 
-.PHONY: all demo test lint bench install clean
+.PHONY: all demo test lint bench install deb c-api clean
 .NOTPARALLEL:
 
 all:
@@ -36,8 +36,19 @@ bench:
 	$(call build,-DSIGHTLINE_TESTS=ON)
 	SIGHTLINE_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests python3 -B -m bench $(ROWS)
 
+# DESTDIR reaches CMake through the environment.
 install: all
-	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix "$(PREFIX)")
+
+deb:
+	@scripts/install-packages build deb
+	$(call build)
+	cd $(BUILD) && cpack
+
+# Only the stand-in for OpenCSD's C API, for any compiler: make c-api CC=aarch64-linux-gnu-gcc
+c-api: BUILD = build-$(shell $(CC) -dumpmachine)
+c-api:
+	$(call build,-DCMAKE_C_COMPILER=$(CC) -DSIGHTLINE_C_API_ONLY=ON)
 
 clean:
 	rm -rf $(BUILD)

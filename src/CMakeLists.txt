@@ -1,11 +1,15 @@
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET GLOBAL libelf inih)
-
 # The core needs only libc, so the OpenCSD stand-in can be built from it alone.
 sightline_sources(core_sources util isa frame flow protocol)
 add_library(sightline_core OBJECT ${core_sources})
 target_include_directories(sightline_core PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+
+if(SIGHTLINE_C_API_ONLY)
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET GLOBAL libelf inih)
 
 sightline_sources(upper_sources system input pipeline symbols analysis output)
 add_library(sightline_upper OBJECT ${upper_sources})
@@ -24,6 +28,8 @@ foreach(kind static shared)
 endforeach()
 set_target_properties(sightline_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+add_library(sightline::sightline ALIAS sightline_shared)
 
 # For the project's own programs, which also use the headers under src/.
 add_library(sightline_internal INTERFACE)
