@@ -51,6 +51,7 @@ static bool advance(struct dcd_builtin *builtin, struct sl_input *input)
     case DCD_LAST_PACKETS:
         if (take_packet(builtin, NULL))
             return true;
+        builtin->stream->last_offset = builtin->last_index;
         if (dcd_decodes(&builtin->decoder))
             sl_stream_finish(builtin->stream);
         builtin->stage = DCD_LAST_ELEMENTS;
@@ -116,6 +117,8 @@ static bool work(struct dcd_decoder *decoder, struct sl_input *input)
     size_t start = input->at;
     bool done = run_until_stopped(builtin, input);
 
+    if (input->at > start)
+        builtin->last_index = (ocsd_trc_index_t)sl_input_offset(input, input->at - 1);
     decoder->stats.channel_total += input->at - start;
     decoder->stats.channel_unsynced += totals->unsynced_bytes - unsynced;
     decoder->stats.bad_header_errs += (uint32_t)(totals->reserved_packets - reserved);

@@ -31,8 +31,9 @@ struct dcd_builtin {
     struct sl_stream *stream;
     const struct dcd_protocol *facts;
     enum dcd_stage stage;
-    bool checked; /* against the code */
-    bool paused;  /* the stream must be resumed once its trail is delivered */
+    ocsd_trc_index_t last_index; /* of the latest byte, for EO_TRACE */
+    bool checked;                /* against the code */
+    bool paused;                 /* the stream must be resumed once its trail is delivered */
 
     size_t next_edge, next_event; /* in the stream's trail */
     bool has_cycles;              /* element.cycle_count belongs to the next element */

@@ -11,6 +11,10 @@ from support.opencsd import LISTER, on_library, run
 
 CORPUS = material.SHARED / "corpus"
 
+# The addresses that follow the branches which OpenCSD takes to be unconditional.
+ARMV81M = {0x1E0C8, 0x1E108}
+CMPBR = {0x102C000 + end for end in (0xC4, 0xEC, 0x114, 0x128, 0x13C, 0x168, 0x194, 0x1AC)}
+
 
 def mark_conditional(listing: bytes, ends: set[int]) -> bytes:
     """Adds <cond> to the ranges that end at these addresses."""
