@@ -4,26 +4,12 @@
 
 typedef ocsd_generic_trace_elem element_t;
 
-/* Copied whole, so that a word costs one store whatever its length. */
-struct word {
-    char text[23];
-    uint8_t size;
-};
-
-#define WORD(text)                                                                                 \
-    {                                                                                              \
-        text, sizeof(text) - 1                                                                     \
-    }
-
 /* Values come from clients too, so one past the table prints nothing. */
 #define PUT_WORD(out, words, value) put_word(out, words, SL_COUNT_OF(words), value)
 
-SL_INLINE char *put_word(char *out, const struct word *words, size_t count, unsigned value)
+SL_INLINE char *put_word(char *out, const struct sl_snippet *words, size_t count, unsigned value)
 {
-    if (value >= count)
-        return out;
-    memcpy(out, &words[value], sizeof *words);
-    return out + words[value].size;
+    return value < count ? sl_put_snippet(out, &words[value]) : out;
 }
 
 SL_INLINE char *put_if(char *out, bool condition, const char *text)
@@ -70,20 +56,22 @@ char *dcd_put_spaces(char *out, unsigned spaces)
 
 SL_INLINE char *put_isa(char *out, ocsd_isa isa)
 {
-    static const struct word isas[] = {WORD("(ISA=A32) "), WORD("(ISA=T32) "), WORD("(ISA=A64) "),
-                                       WORD("(ISA=TEE) "), WORD("(ISA=Jaz) "), WORD("(ISA=Cst) "),
-                                       WORD("(ISA=Unk) ")};
+    static const struct sl_snippet isas[] = {SL_SNIPPET("(ISA=A32) "), SL_SNIPPET("(ISA=T32) "),
+                                             SL_SNIPPET("(ISA=A64) "), SL_SNIPPET("(ISA=TEE) "),
+                                             SL_SNIPPET("(ISA=Jaz) "), SL_SNIPPET("(ISA=Cst) "),
+                                             SL_SNIPPET("(ISA=Unk) ")};
     return PUT_WORD(out, isas, isa);
 }
 
 SL_INLINE char *put_range(char *out, const element_t *range)
 {
-    static const struct word waypoints[] = {WORD("--- "),  WORD("BR  "),    WORD("iBR "),
-                                            WORD("ISB "),  WORD("DSB.DMB"), WORD("WFI.WFE"),
-                                            WORD("TSTART")};
-    static const struct word roles[] = {WORD(""), WORD("b+link "), WORD("A64:ret "),
-                                        WORD("A64:eret "), WORD("V7:impl ret")};
-    static const struct word conditions[] = {WORD(""), WORD(" <cond>")};
+    static const struct sl_snippet waypoints[] = {
+        SL_SNIPPET("--- "),    SL_SNIPPET("BR  "),    SL_SNIPPET("iBR "),  SL_SNIPPET("ISB "),
+        SL_SNIPPET("DSB.DMB"), SL_SNIPPET("WFI.WFE"), SL_SNIPPET("TSTART")};
+    static const struct sl_snippet roles[] = {SL_SNIPPET(""), SL_SNIPPET("b+link "),
+                                              SL_SNIPPET("A64:ret "), SL_SNIPPET("A64:eret "),
+                                              SL_SNIPPET("V7:impl ret")};
+    static const struct sl_snippet conditions[] = {SL_SNIPPET(""), SL_SNIPPET(" <cond>")};
 
     out = put_hex(out, "exec range=0x", range->st_addr, 0, ":[0x");
     out = put_decimal(sl_put_hex(out, range->en_addr, 0), "] num_i(", range->num_instr_range,
@@ -99,7 +87,8 @@ SL_INLINE char *put_range(char *out, const element_t *range)
 
 static char *put_context(char *out, const element_t *element)
 {
-    static const struct word states[] = {WORD("S; "), WORD("N; "), WORD("Root; "), WORD("Realm; ")};
+    static const struct sl_snippet states[] = {SL_SNIPPET("S; "), SL_SNIPPET("N; "),
+                                               SL_SNIPPET("Root; "), SL_SNIPPET("Realm; ")};
     const ocsd_pe_context *context = &element->context;
 
     out = put_isa(out, element->isa);
@@ -164,8 +153,9 @@ static char *put_stm(char *out, const element_t *element)
 
 static char *put_itm(char *out, const element_t *element)
 {
-    static const struct word relations[] = {WORD("TS Sync"), WORD("TS Delay"), WORD("Packet Delay"),
-                                            WORD("TS and Packet Delay")};
+    static const struct sl_snippet relations[] = {SL_SNIPPET("TS Sync"), SL_SNIPPET("TS Delay"),
+                                                  SL_SNIPPET("Packet Delay"),
+                                                  SL_SNIPPET("TS and Packet Delay")};
     const swt_itm_info *info = &element->swt_itm;
 
     out = put_if(out, info->overflow, "ITM_OVERFLOW; ");
@@ -191,14 +181,16 @@ static char *put_event(char *out, const trace_event_t *event)
 
 static char *put_body(char *out, const element_t *element)
 {
-    static const struct word unsynced[] = {WORD(" [undefined]"),         WORD(" [init-decoder]"),
-                                           WORD(" [reset-decoder]"),     WORD(" [overflow]"),
-                                           WORD(" [discard]"),           WORD(" [bad-packet]"),
-                                           WORD(" [bad-program-image]"), WORD(" [end-of-trace]")};
-    static const struct word trace_on[] = {WORD(" [begin or filter]"), WORD(" [overflow]"),
-                                           WORD(" [debug restart]")};
-    static const struct word transaction[] = {WORD("Init"), WORD("Start"), WORD("Commit"),
-                                              WORD("Fail")};
+    static const struct sl_snippet unsynced[] = {
+        SL_SNIPPET(" [undefined]"),         SL_SNIPPET(" [init-decoder]"),
+        SL_SNIPPET(" [reset-decoder]"),     SL_SNIPPET(" [overflow]"),
+        SL_SNIPPET(" [discard]"),           SL_SNIPPET(" [bad-packet]"),
+        SL_SNIPPET(" [bad-program-image]"), SL_SNIPPET(" [end-of-trace]")};
+    static const struct sl_snippet trace_on[] = {SL_SNIPPET(" [begin or filter]"),
+                                                 SL_SNIPPET(" [overflow]"),
+                                                 SL_SNIPPET(" [debug restart]")};
+    static const struct sl_snippet transaction[] = {SL_SNIPPET("Init"), SL_SNIPPET("Start"),
+                                                    SL_SNIPPET("Commit"), SL_SNIPPET("Fail")};
 
     switch (element->elem_type) {
     case OCSD_GEN_TRC_ELEM_NO_SYNC:

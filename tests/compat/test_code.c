@@ -5,13 +5,14 @@
 #include <opencsd/sightline/api.h>
 #include <stdio.h>
 
+#define OLD_ANY_SPACE 0x1f
 #define NOP 0xd503201f
 #define BRANCH_BACK(instructions) (0x18000000 - (instructions))
 #define ETM4_SYNC 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x01, 0x00
 #define AT_0X1000(context) 0x85, 0x00, 0x08, 0, 0, 0, 0, 0, 0, context
 #define ETM3_SYNC_AT_0X1000 0, 0, 0, 0, 0, 0x80, 0x08, 0x21, 0x00, 0x10, 0x00, 0x00
 
-enum { EL0_NS = 0x30, EL1_REALM = 0x39, ATOMS_EE = 0xdb, OLD_ANY_SPACE = 0x1f };
+enum { EL0_NS = 0x30, EL1_REALM = 0x39, ATOMS_EE = 0xdb };
 
 static const uint32_t loops[][4] = {{NOP, BRANCH_BACK(1)}, {NOP, NOP, BRANCH_BACK(2)}};
 

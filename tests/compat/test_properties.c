@@ -204,6 +204,8 @@ static void check_scenario(struct enc_scenario scenario)
 {
     if (scenario.options.protocol == SL_PROTOCOL_MTB)
         return;
+    if (scenario.options.protocol == SL_PROTOCOL_STM) /* OpenCSD's struct lacks those packets */
+        scenario.options.features &= ~(uint32_t)ENC_CORNERS;
     if (scenario.options.seed % 4 >= 2) {
         scenario.framing = SL_FRAMING_FRAMES;
         scenario.cores = 2;
