@@ -4,7 +4,7 @@ enum { EIGHT_DIGITS = 100000000 };
 
 /* The digits of a value below 10^8, one to a byte and most significant first, by splitting all
  * lanes of a word at once. */
-static uint64_t spread_digits(uint32_t value)
+SL_INLINE uint64_t spread_digits(uint32_t value)
 {
     uint64_t fours = (uint64_t)(value % 10000) << 32 | value / 10000;
     uint64_t hundreds = ((fours * 10486) >> 20) & UINT64_C(0x0000007f0000007f);
@@ -28,6 +28,10 @@ static char *put_leading(char *out, uint32_t value)
 
 char *sl_put_decimal(char *out, uint64_t value)
 {
+    if (value < 10) {
+        *out = (char)('0' + value);
+        return out + 1;
+    }
     if (value < EIGHT_DIGITS)
         return put_leading(out, (uint32_t)value);
 
