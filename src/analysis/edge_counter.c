@@ -102,7 +102,7 @@ static SL_NOINLINE uint32_t meet_edge(struct sl_edge_counter *counter, const str
 
 static bool add_pair(struct sl_edge_counter *counter, uint32_t from, uint32_t to)
 {
-    uint64_t *count = to ? sl_map_at(&counter->pairs, (uint64_t)from << 32 | to) : NULL;
+    uint64_t *count = to ? sl_map_at_hot(&counter->pairs, (uint64_t)from << 32 | to) : NULL;
 
     if (count)
         ++*count;

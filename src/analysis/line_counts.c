@@ -11,7 +11,7 @@
 static uint32_t file_index(struct sl_line_counter *counter, const char *path)
 {
     struct sl_coverage *coverage = counter->coverage;
-    uint64_t *known = sl_map_at(&counter->files, (uintptr_t)path);
+    uint64_t *known = sl_map_at_hot(&counter->files, (uintptr_t)path);
 
     if (known && !*known && SL_APPEND(coverage->files, path))
         *known = coverage->files.count;

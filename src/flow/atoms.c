@@ -41,7 +41,7 @@ static uint64_t last_instruction(const struct sl_range *range)
 
 void sl_flow_count_pair(struct sl_flow *flow, uint32_t edge, uint32_t target)
 {
-    uint64_t *count = sl_map_at(&flow->graph->pairs, (uint64_t)edge << 32 | target);
+    uint64_t *count = sl_map_at_hot(&flow->graph->pairs, (uint64_t)edge << 32 | target);
 
     if (count)
         sl_flow_count(flow, count, 1);
@@ -211,7 +211,12 @@ static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
                         ? SL_BLOCK_AWAITED
                         : sl_graph_next(graph, block, edge % 2);
     }
-    return step.edge_count ? sl_memo_add(&graph->memo, step, edges) : NULL;
+    if (!step.edge_count || graph->out_of_memory)
+        return NULL;
+
+    struct sl_step *added = sl_memo_add(&graph->memo, step, edges);
+    graph->out_of_memory = !added;
+    return added;
 }
 
 struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms)

@@ -1,6 +1,6 @@
 #include "output/escape.h"
 
-enum { NOT_UTF8 = 0x110000, REPLACEMENT_CHARACTER = 0xfffd, LONGEST_ESCAPE = 12 };
+enum { NOT_UTF8 = 0x110000, REPLACEMENT_CHARACTER = 0xfffd, LONGEST_ESCAPE = 12, CHUNK = 256 };
 
 struct character {
     uint32_t code;
@@ -100,7 +100,6 @@ char *sl_put_escaped(char *out, const char *text, size_t size, enum sl_escaping 
 
 void sl_write_escaped(FILE *out, const char *text, enum sl_escaping escaping)
 {
-    enum { CHUNK = 256 };
     char chunk[CHUNK + LONGEST_ESCAPE + SL_TEXT_SLACK];
 
     if (!text) {
@@ -122,11 +121,13 @@ void sl_write_escaped(FILE *out, const char *text, enum sl_escaping escaping)
 
 void sl_write_reserving(FILE *out, const char *text, size_t size, const char *reserved)
 {
-    char escaped[LONGEST_ESCAPE + SL_TEXT_SLACK];
+    char chunk[CHUNK + LONGEST_ESCAPE + SL_TEXT_SLACK];
 
     for (const char *end = text + size; text < end;) {
-        char *at = strchr(reserved, *text) ? sl_put_hex(sl_put(escaped, "\\x"), (uint8_t)*text++, 2)
-                                           : put_character(escaped, &text, end, SL_FOR_TERMINAL);
-        fwrite(escaped, 1, (size_t)(at - escaped), out);
+        char *at = chunk;
+        while (text < end && at < chunk + CHUNK)
+            at = strchr(reserved, *text) ? sl_put_hex(sl_put(at, "\\x"), (uint8_t)*text++, 2)
+                                         : put_character(at, &text, end, SL_FOR_TERMINAL);
+        fwrite(chunk, 1, (size_t)(at - chunk), out);
     }
 }

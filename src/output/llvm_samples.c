@@ -20,12 +20,21 @@ static void write_name(FILE *out, const char *name)
                        isdigit((unsigned char)*name) ? " :#![0123456789" : " :#![");
 }
 
+static void write_number(FILE *out, const char *before, uint64_t number)
+{
+    char text[24 + SL_TEXT_SLACK];
+    fwrite_unlocked(text, 1, (size_t)(sl_put_decimal(sl_put(text, before), number) - text), out);
+}
+
 static void write_place(FILE *out, const struct sl_sample *sample, int depth)
 {
-    fprintf(out, "\n%*s%" PRIu32, depth, "", sample->line);
+    putc_unlocked('\n', out);
+    while (--depth)
+        putc_unlocked(' ', out);
+    write_number(out, " ", sample->line);
     if (sample->discriminator)
-        fprintf(out, ".%" PRIu32, sample->discriminator);
-    fputs(": ", out);
+        write_number(out, ".", sample->discriminator);
+    fputs_unlocked(": ", out);
 }
 
 static void write_children(FILE *out, const struct sl_sample *all, const struct sl_sample *body,
@@ -37,11 +46,9 @@ static void write_children(FILE *out, const struct sl_sample *all, const struct 
             fputc(' ', out);
         else
             write_place(out, child, depth);
-        if (child->kind != SL_SAMPLE_LINE) {
+        if (child->kind != SL_SAMPLE_LINE)
             write_name(out, child->name);
-            fputc(':', out);
-        }
-        fprintf(out, "%" PRIu64, child->count);
+        write_number(out, child->kind == SL_SAMPLE_LINE ? "" : ":", child->count);
         write_children(out, all, child, depth + 1);
     }
 }

@@ -97,12 +97,14 @@ struct sl_binary *sl_binary_open(const struct sl_image *image,
     if (image->state != SL_IMAGE_ELF)
         return binary;
 
+    errno = 0;
     binary->elf = sl_elf_open(image);
     if (gelf_getehdr(binary->elf, &binary->header)) {
         binary->is_program = is_program(binary);
         read_code_sections(binary);
         read_functions(binary);
     }
+    sl_binary_check_errno(binary);
     return binary;
 }
 

@@ -6,6 +6,7 @@
 #include "symbols/binary.h"
 #include "util/map.h"
 
+#include <errno.h>
 #include <gelf.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -55,6 +56,13 @@ static inline bool sl_binary_allocated(struct sl_binary *binary, bool succeeded)
     if (!succeeded)
         binary->out_of_memory = true;
     return succeeded;
+}
+
+/* libelf and libdw fail alike for a bad file and for lack of memory; errno, if it was cleared
+ * beforehand, tells which. */
+static inline void sl_binary_check_errno(struct sl_binary *binary)
+{
+    sl_binary_allocated(binary, errno != ENOMEM);
 }
 
 /* A string that lives as long as the binary, or NULL if memory runs out. */

@@ -71,7 +71,7 @@ static const char *open_dwarf(struct sl_binary *binary, struct sl_debug_info *in
     if (!file)
         return "it has no debug information, and no separate debug file was found";
     if (sl_dynlib_load("libdw.so.1", SL_LIBDW_FUNCTIONS(SL_DYNLIB_NAME), &info->dw, NULL) != SL_OK)
-        return "libdw is not installed";
+        return "libdw.so.1 could not be loaded";
 
     info->dwarf = info->dw.dwarf_begin_elf(file, DWARF_C_READ, NULL);
     /* Only now, as libdw has unpacked the section if it was compressed. */
@@ -91,8 +91,10 @@ static struct sl_debug_info *debug_info_of(struct sl_binary *binary)
         pthread_mutex_lock(&binary->lock);
         if (!binary->debug_info) {
             struct sl_debug_info *info = calloc(1, sizeof *info);
+            errno = 0;
             if (sl_binary_allocated(binary, info))
                 info->why_empty = open_dwarf(binary, info);
+            sl_binary_check_errno(binary);
             binary->debug_info = info;
         }
         pthread_mutex_unlock(&binary->lock);
@@ -146,8 +148,10 @@ static const struct sl_unit *unit_at(struct sl_binary *binary, uint64_t address,
     atomic_bool *is_read = part == ROWS ? &unit->has_rows : &unit->has_scopes;
     if (!*is_read) {
         pthread_mutex_lock(&binary->lock);
+        errno = 0;
         if (!*is_read)
             (part == ROWS ? sl_unit_read_rows : sl_unit_read_scopes)(binary, unit);
+        sl_binary_check_errno(binary);
         *is_read = true;
         pthread_mutex_unlock(&binary->lock);
     }

@@ -50,6 +50,19 @@ uint64_t *sl_map_at(struct sl_map *map, uint64_t key)
     return &slot->value;
 }
 
+/* Every slot between the two is taken, so a search still reaches the key that makes way. */
+uint64_t *sl_map_promote(struct sl_map *map, uint64_t key)
+{
+    if (!sl_map_at(map, key))
+        return NULL;
+
+    struct sl_map_slot *home = &map->slots[sl_hash(key) & (map->capacity - 1)];
+    struct sl_map_slot *found = probe(map, key), displaced = *home;
+    *home = *found;
+    *found = displaced;
+    return &home->value;
+}
+
 void sl_map_release(struct sl_map *map)
 {
     free(map->slots);

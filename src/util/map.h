@@ -36,6 +36,17 @@ static inline bool sl_map_put(struct sl_map *map, uint64_t key, uint64_t value)
     return slot;
 }
 
+/* The same, and moves the key to the slot that a search tries first. */
+uint64_t *sl_map_promote(struct sl_map *map, uint64_t key);
+
+/* For a few keys that come up again and again: one well-predicted comparison finds them. */
+SL_INLINE uint64_t *sl_map_at_hot(struct sl_map *map, uint64_t key)
+{
+    struct sl_map_slot *home =
+        map->capacity ? &map->slots[sl_hash(key) & (map->capacity - 1)] : NULL;
+    return SL_LIKELY(home && home->key == key) ? &home->value : sl_map_promote(map, key);
+}
+
 /* Leaves the map empty and usable. */
 void sl_map_release(struct sl_map *map);
 

@@ -49,6 +49,7 @@ class FailedAllocations(CommandTest):
         self.check("decode", "--view", "branches", "--last", "3", "--source", "source_0", DEMO)
         self.check("profile", DEMO)
         self.check("profile", "--format", "counts", DEMO)
+        self.check("profile", "--format", "llvm", "--time", "0,", DEMO)
         self.check("coverage", "--format", "lcov", DEMO)
 
     def test_other_inputs(self):
