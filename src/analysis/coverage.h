@@ -7,9 +7,10 @@
 
 #define SL_NO_FILE UINT32_MAX
 
+/* Read as one little-endian word, it sorts by file and then by number. */
 struct sl_source_line {
-    uint32_t file; /* index in the coverage's files, or SL_NO_FILE */
     uint32_t number;
+    uint32_t file; /* index in the coverage's files, or SL_NO_FILE */
 };
 
 struct sl_fraction {

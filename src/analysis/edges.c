@@ -1,6 +1,7 @@
 #include "analysis/edge_counter.h"
 #include "pipeline/decoder.h"
 #include "util/error.h"
+#include "util/sort.h"
 
 #include <sightline/edges.h>
 #include <stdlib.h>
@@ -115,7 +116,7 @@ const struct sl_edge *sl_edges_list(struct sl_edges *edges, size_t *count)
 {
     size_t kept = 0;
 
-    SL_SORT(edges->list, compare_edges);
+    SL_SORT_BY_KEY(edges->list, compare_edges);
     SL_EACH (edge, edges->list) {
         if (kept && !compare_edges(&edges->list.items[kept - 1], edge))
             edges->list.items[kept - 1].count += edge->count;

@@ -1,6 +1,7 @@
 #include "analysis/heat.h"
 
 #include "symbols/spans.h"
+#include "util/sort.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ static void add_up(sl_heat_points *points)
 {
     size_t kept = 0;
 
-    SL_SORT(*points, compare_points);
+    SL_SORT_BY_KEY(*points, compare_points);
     SL_EACH (point, *points) {
         if (kept && points->items[kept - 1].address == point->address)
             points->items[kept - 1].count += point->count;

@@ -3,9 +3,11 @@
  * their line's branch of the program, so they count only for a line that has no such mark. */
 #include "analysis/line_counts.h"
 
+#include "util/sort.h"
+
 #include <stdlib.h>
 
-/* A flag in the value of `lines`. */
+/* A flag in a line's slot. */
 #define HAS_STATEMENT (UINT64_C(1) << 32)
 
 static uint32_t file_index(struct sl_line_counter *counter, const char *path)
@@ -18,16 +20,26 @@ static uint32_t file_index(struct sl_line_counter *counter, const char *path)
     return known ? (uint32_t)*known - 1 : SL_NO_FILE;
 }
 
-/* The line's value in `lines`, or NULL if it is unknown or memory ran out. */
+static uint64_t *slot_of(struct sl_line_counter *counter, struct sl_source_line line)
+{
+    const uint32_t page_lines = SL_COUNT_OF(counter->pages.items->lines);
+    uint64_t key = (uint64_t)line.file << 32 | line.number / page_lines;
+    uint64_t *page = line.file == SL_NO_FILE ? NULL : sl_map_at_hot(&counter->page_index, key);
+
+    if (page && !*page && SL_APPEND(counter->pages, (struct sl_line_page){{0}}))
+        *page = counter->pages.count;
+    return page && *page ? &counter->pages.items[*page - 1].lines[line.number % page_lines] : NULL;
+}
+
+/* The line's slot, or NULL if it is unknown or memory ran out. */
 static uint64_t *find_line(struct sl_line_counter *counter, struct sl_line line)
 {
     if (!line.file || !line.number)
         return NULL;
 
     struct sl_coverage *coverage = counter->coverage;
-    struct sl_covered_line blank = {.line = {file_index(counter, line.file), line.number}};
-    uint64_t key = (uint64_t)blank.line.file << 32 | line.number;
-    uint64_t *known = blank.line.file == SL_NO_FILE ? NULL : sl_map_at(&counter->lines, key);
+    struct sl_covered_line blank = {.line = {line.number, file_index(counter, line.file)}};
+    uint64_t *known = slot_of(counter, blank.line);
 
     if (known && !*known && SL_APPEND(coverage->lines, blank))
         *known = coverage->lines.count;
@@ -43,7 +55,7 @@ static struct sl_covered_line *line_of(const struct sl_line_counter *counter, co
 struct sl_source_line sl_line_counter_note(struct sl_line_counter *counter, struct sl_line line)
 {
     const uint64_t *known = find_line(counter, line);
-    return known ? line_of(counter, known)->line : (struct sl_source_line){SL_NO_FILE, 0};
+    return known ? line_of(counter, known)->line : (struct sl_source_line){.file = SL_NO_FILE};
 }
 
 /* A statement without instructions shares its address with code inlined in it, so the copy that a
@@ -102,7 +114,7 @@ struct sl_source_line sl_line_counter_add(struct sl_line_counter *counter,
         sl_binary_line_rows(binary, function->start, function->end, &count);
 
     if (!count)
-        return (struct sl_source_line){SL_NO_FILE, 0};
+        return (struct sl_source_line){.file = SL_NO_FILE};
     for (size_t i = 0; i < count; i++) {
         uint64_t end = i + 1 < count ? rows[i + 1].address : function->end;
         add_row(counter, &rows[i], entries ? sl_heat_peak(heat, rows[i].address, end) : 0);
@@ -161,9 +173,9 @@ static void sort_by_line(struct sl_line_counter *counter, uint32_t *new_index)
         renumber(&line->line, new_index);
     SL_EACH (branch, coverage->branches)
         renumber(&branch->line, new_index);
-    SL_SORT(coverage->functions, compare_functions);
-    SL_SORT(coverage->lines, compare_lines);
-    SL_SORT(coverage->branches, compare_branches);
+    SL_SORT_BY_KEY(coverage->functions, compare_functions);
+    SL_SORT_BY_KEY(coverage->lines, compare_lines);
+    SL_SORT_BY_KEY(coverage->branches, compare_branches);
 }
 
 bool sl_line_counter_finish(struct sl_line_counter *counter)
@@ -175,7 +187,8 @@ bool sl_line_counter_finish(struct sl_line_counter *counter)
         sort_by_line(counter, new_index);
     free(new_index);
     sl_map_release(&counter->files);
-    sl_map_release(&counter->lines);
+    free(counter->pages.items);
+    sl_map_release(&counter->page_index);
     sl_map_release(&counter->copies);
     return ok;
 }

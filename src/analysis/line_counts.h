@@ -4,11 +4,17 @@
 
 #include "analysis/coverage.h"
 
+/* Neighbouring lines are looked up together, so they are kept together. */
+struct sl_line_page {
+    uint64_t lines[32]; /* 1 + an index in the coverage's lines, and a flag; or 0 */
+};
+
 /* A zeroed one, with its coverage set, is empty. */
 struct sl_line_counter {
     struct sl_coverage *coverage;
     struct sl_map files;  /* from the address of a path to 1 + its index */
-    struct sl_map lines;  /* from a file and a number to 1 + an index in the coverage's lines */
+    SL_ARRAY(struct sl_line_page) pages;
+    struct sl_map page_index; /* from a file and a page of it to 1 + an index in `pages` */
     struct sl_map copies; /* from a line's index and a scope's to the count of that copy */
     bool out_of_memory;
 };

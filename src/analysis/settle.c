@@ -1,5 +1,6 @@
 /* Puts the counts in their one canonical order. */
 #include "analysis/counts.h"
+#include "util/sort.h"
 
 #include <stdlib.h>
 
@@ -35,7 +36,7 @@ static void settle_runs(struct sl_image_counts *entry)
 {
     size_t kept = 0;
 
-    SL_SORT(entry->runs, compare_runs);
+    SL_SORT_BY_KEY(entry->runs, compare_runs);
     SL_EACH (run, entry->runs) {
         if (!kept || compare_runs(&entry->runs.items[kept - 1], run)) {
             entry->runs.items[kept++] = *run;
@@ -53,7 +54,7 @@ static void settle_jumps(struct sl_image_counts *entry)
 {
     size_t kept = 0;
 
-    SL_SORT(entry->jumps, compare_jumps);
+    SL_SORT_BY_KEY(entry->jumps, compare_jumps);
     SL_EACH (jump, entry->jumps) {
         if (kept && !compare_jumps(&entry->jumps.items[kept - 1], jump))
             entry->jumps.items[kept - 1].count += jump->count;

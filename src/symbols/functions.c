@@ -1,5 +1,6 @@
 /* Turns symbols into functions: one name for each address, and an end for those without a size. */
 #include "symbols/internal.h"
+#include "util/sort.h"
 
 #include <stdlib.h>
 
@@ -64,7 +65,7 @@ static const char *without_version(struct sl_binary *binary, const char *name)
 
 void sl_choose_functions(struct sl_binary *binary, sl_candidates *candidates)
 {
-    SL_SORT(*candidates, compare_starts);
+    SL_SORT_BY_KEY(*candidates, compare_starts);
     merge_aliases(candidates);
     if (!sl_binary_allocated(binary, SL_RESERVE(binary->functions, candidates->count) &&
                                          SL_RESERVE(binary->function_spans, candidates->count)))

@@ -1,5 +1,7 @@
 #include "symbols/spans.h"
 
+#include "util/sort.h"
+
 #include <stdlib.h>
 
 static int compare_outer_first(const void *left, const void *right)
@@ -19,7 +21,7 @@ bool sl_spans_flatten(sl_spans *spans)
     uint64_t at = 0;
 
     bool ok = SL_RESERVE(flat, spans->count * 2);
-    SL_SORT(*spans, compare_outer_first);
+    SL_SORT_BY_KEY(*spans, compare_outer_first);
     for (size_t i = 0; ok && i <= spans->count; i++) {
         uint64_t next = i < spans->count ? spans->items[i].start : UINT64_MAX;
         while (depth && at < next) {

@@ -1,5 +1,6 @@
 /* Reads function symbols and mapping symbols from an ELF symbol table. */
 #include "symbols/internal.h"
+#include "util/sort.h"
 
 #include <sightline/element.h>
 #include <stdlib.h>
@@ -113,5 +114,5 @@ void sl_read_symbol_tables(struct sl_binary *binary, sl_candidates *candidates)
         binary->origin = SL_SYMBOLS_FULL;
     else if (read_table(dynamic, ".dynsym"))
         binary->origin = SL_SYMBOLS_DYNAMIC;
-    SL_SORT(binary->mappings, compare_mappings);
+    SL_SORT_BY_KEY(binary->mappings, compare_mappings);
 }

@@ -1,0 +1,14 @@
+/* A radix sort, several times quicker than qsort on tables of addresses. */
+#ifndef SL_UTIL_SORT_H
+#define SL_UTIL_SORT_H
+
+#include "util/array.h"
+
+/* Like qsort, for items that begin with 64 bits of key, by which `compare` orders them first. */
+void sl_sort_by_key(void *items, size_t count, size_t item_size,
+                    int (*compare)(const void *, const void *));
+
+#define SL_SORT_BY_KEY(array, compare)                                                             \
+    sl_sort_by_key((array).items, (array).count, sizeof *(array).items, compare)
+
+#endif
