@@ -1,12 +1,48 @@
+#include "analysis/extract/extract.h"
 #include "input/snapshot/snapshot.h"
 #include "job.h"
 #include "message.h"
 #include "output.h"
 #include "output/diagnosis.h"
+#include "util/error.h"
 
 enum { FORMAT_TEXT, FORMAT_JSON };
 
 static bool wants_fix;
+
+/* A snapshot holds one process, so of a recording it gets the busiest. */
+static enum sl_status write_busiest(const struct sl_job *job, const char *directory, struct sl_error *error)
+{
+    struct sl_capture *extract = NULL;
+    struct sl_census census;
+    enum sl_status status = sl_census_take(job, &census);
+
+    cli_clear_progress();
+    if (status == SL_OK && !census.processes.count)
+        status = sl_fail(error, SL_ERR_FORMAT, "%s: no process has any trace to write", job->capture->path);
+    if (status == SL_OK)
+        status = sl_extract_process(job, &census, census.processes.items[0].id, &extract, error);
+    if (status == SL_OK)
+        status = sl_snapshot_write(extract, directory, error);
+    if (status == SL_OK && census.processes.count > 1)
+        cli_note("%s holds the busiest of %zu processes, %s; `sightline convert --pid` writes another",
+                 directory, census.processes.count, census.processes.items[0].name);
+    sl_capture_close(extract);
+    sl_census_release(&census);
+    return status;
+}
+
+static enum sl_status write_repaired(const struct cli *cli, const struct sl_capture *capture,
+                                     const char *directory, struct sl_error *error)
+{
+    struct sl_job job = cli_job(cli, capture);
+
+    if (!capture->sources.count)
+        return sl_fail(error, SL_ERR_FORMAT, "%s: holds no trace to repair", capture->path);
+    if (strcmp(capture->kind, "perf.data") == 0)
+        return write_busiest(&job, directory, error);
+    return sl_snapshot_write(capture, directory, error);
+}
 
 static enum cli_status examine(struct cli *cli, struct sl_capture *capture, const char *directory,
                                struct sl_diagnosis *diagnosis)
@@ -17,11 +53,7 @@ static enum cli_status examine(struct cli *cli, struct sl_capture *capture, cons
     if (!out || cli_check(sl_diagnose(capture, diagnosis, &error), &error) != CLI_DONE)
         return CLI_FAILED;
 
-    enum sl_status written = SL_OK;
-    if (directory && !capture->sources.count)
-        directory = NULL;
-    if (directory)
-        written = sl_snapshot_write(capture, directory, &error);
+    enum sl_status written = directory ? write_repaired(cli, capture, directory, &error) : SL_OK;
     (cli->format == FORMAT_JSON ? sl_write_diagnosis_json : sl_write_diagnosis_text)(
         out, diagnosis, written ? NULL : directory);
     if (written != SL_OK)

@@ -1,6 +1,6 @@
 /* Looks for images that hold the right code at the wrong address, as under KASLR or for a PIE. */
-#include "analysis/doctor/exam.h"
 #include "analysis/doctor/locate.h"
+#include "analysis/doctor/move.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -31,74 +31,6 @@ struct search {
     struct sl_trial trial;
     SL_ARRAY(struct sl_target) targets; /* those that no trusted image explains */
 };
-
-/* The image's largest region, or NULL if it has no code. */
-static const struct sl_region *main_region(const struct sl_capture *capture,
-                                           const struct sl_image *image)
-{
-    const struct sl_region *largest = NULL;
-
-    SL_EACH (code, capture->code_maps)
-        SL_EACH (region, (*code)->regions)
-            if (region->image == image && region->bytes &&
-                (!largest || region->last - region->first > largest->last - largest->first))
-                largest = region;
-    return largest;
-}
-
-static void move_image(struct sl_capture *capture, const struct sl_image *image, uint64_t shift)
-{
-    SL_EACH (code, capture->code_maps) {
-        SL_EACH (region, (*code)->regions) {
-            if (region->image == image && region->first + shift <= region->last + shift) {
-                region->first += shift;
-                region->last += shift;
-            }
-        }
-    }
-}
-
-/* What --image takes after the @. */
-static uint64_t stated_address(const struct sl_region *region)
-{
-    uint64_t address = region->first - region->file_offset;
-
-    if (region->image->state == SL_IMAGE_ELF)
-        SL_EACH (segment, region->image->segments)
-            if (region->file_offset - segment->offset < segment->size)
-                return address + segment->offset - segment->address;
-    return address;
-}
-
-static void repair(struct sl_exam *exam, struct sl_finding *finding, const struct sl_region *region,
-                   uint64_t shift)
-{
-    const struct sl_image *image = region->image;
-
-    sl_say(&finding->change, "%smoved %s from 0x%" PRIx64 " to 0x%" PRIx64,
-           finding->change.text ? ", " : "", image->name, region->first, region->first + shift);
-    move_image(exam->capture, image, shift);
-    sl_say(&finding->fix, "%s `--image %s@0x%" PRIx64 "`.", finding->fix.text ? " And" : "Use",
-           image->path ? image->path : image->name, stated_address(region));
-}
-
-enum sl_status sl_check_odd_addresses(struct sl_exam *exam)
-{
-    SL_EACH (image, exam->capture->images) {
-        const struct sl_region *region = main_region(exam->capture, *image);
-        if (!region || !((region->first ^ region->file_offset) & region->first & 1))
-            continue;
-
-        struct sl_finding *finding = sl_find(exam, SL_CAUSE_IMAGE_OFFSET, NULL);
-        sl_say(&finding->evidence,
-               "%s is placed at the odd address 0x%" PRIx64 ", which looks like a Thumb entry "
-               "point, not a load address: bit 0 only marks the instruction set.",
-               (*image)->name, region->first);
-        repair(exam, finding, region, UINT64_MAX);
-        SL_TRY(sl_measure_repair(exam, finding));
-    }
-    return SL_OK;
-}
 
 static const struct sl_source *config_of(const struct search *search)
 {
@@ -201,7 +133,7 @@ static void report(struct search *search, const struct sl_region *region,
     search->finding = search->exam->diagnosis->findings.count;
     search->moved[region->image->index] = true;
     search->shift = placement.shift;
-    repair(search->exam, finding, region, placement.shift);
+    sl_move_image(search->exam, finding, region, placement.shift);
 }
 
 static bool is_landslide(struct sl_placement placement)
@@ -249,7 +181,7 @@ static const struct sl_region *candidate(const struct search *search, const stru
 {
     if (search->moved[image->index] || is_trusted(search->exam, image))
         return NULL;
-    return main_region(search->exam->capture, image);
+    return sl_main_region(search->exam->capture, image);
 }
 
 /* Contradicted images go first: an idle one may well hold a copy of the same code. */
@@ -273,7 +205,7 @@ static bool hides_moved_code(const struct search *search, const struct sl_region
 
     SL_EACH (image, capture->images) {
         const struct sl_region *other =
-            search->moved[(*image)->index] ? main_region(capture, *image) : NULL;
+            search->moved[(*image)->index] ? sl_main_region(capture, *image) : NULL;
         if (!other || other->first > region->last || region->first > other->last)
             continue;
         if (sl_image_at(capture, search->trial.source, SL_MAX(other->first, region->first)) ==
@@ -305,7 +237,7 @@ static bool move_along(struct search *search)
             there = try_shift(search, region, search->shift);
         if (there.score.instructions ? !runs_cleanly(&there, 0) : !hides_moved_code(search, region))
             continue;
-        repair(search->exam, latest_finding(search), region, search->shift);
+        sl_move_image(search->exam, latest_finding(search), region, search->shift);
         any = search->moved[(*image)->index] = true;
     }
     return any;
@@ -352,7 +284,8 @@ static const struct sl_element *find_trouble(const struct search *search)
         return worst ? &worst->first : NULL;
 
     /* A kernel without an image has many pages, and must not use up the rounds. */
-    const struct sl_element *elsewhere = busiest_page(search, FAR);
+    const struct sl_element *elsewhere =
+        search->failure_count < MOST_FAILURES / 2 ? busiest_page(search, FAR) : NULL;
     return elsewhere ? elsewhere : busiest_page(search, NEAR);
 }
 

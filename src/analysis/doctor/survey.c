@@ -101,7 +101,7 @@ static bool note_gap(struct sl_survey *survey, const struct sl_capture *capture,
     case SL_FAULT_CODE: return note_contradiction(survey, capture, element);
     case SL_FAULT_NO_CODE:
         return note_visit(survey, SL_SIGN_NEW_PAGE, gap->address >> PAGE_BITS, element);
-    default: return true;
+    default: return gap->reason == SL_GAP_NO_ADDRESS || add_sign(survey, SL_SIGN_RESTART, element);
     }
 }
 
@@ -134,9 +134,10 @@ static bool note_element(struct sl_survey *survey, const struct sl_capture *capt
     case SL_ELEMENT_TRACE_ON:
         source->first_trace_on = source->first_trace_on ? source->first_trace_on : element->offset;
         source->last_trace_on = element->offset;
-        return true;
+        return add_sign(survey, SL_SIGN_RESTART, element);
     case SL_ELEMENT_TIMESTAMP: return note_time(survey, element);
     case SL_ELEMENT_CONTEXT:
+        source->first_context = source->first_context ? source->first_context : element->offset;
         return note_visit(survey, SL_SIGN_NEW_STATE, state_of(&element->context), element);
     default: /* after a break, a timestamp may lack its high bits */
         if (element->unsync_reason == SL_UNSYNC_RESET)

@@ -11,6 +11,7 @@ enum sl_sign_kind {
     SL_SIGN_TIME_REVERSAL,
     SL_SIGN_NEW_STATE, /* the first visit to a security state, exception level or width */
     SL_SIGN_NEW_PAGE,  /* the first visit to a page without code */
+    SL_SIGN_RESTART,   /* an overflow, a marked loss, or tracing turned on */
     SL_SIGN_KINDS
 };
 
@@ -28,9 +29,9 @@ struct sl_source_survey {
     uint64_t counts[SL_SIGN_KINDS]; /* only the first of each kind are kept as signs */
     uint64_t first_fault;           /* the offset, or UINT64_MAX */
     uint64_t first_overflow;
-    uint64_t first_trace_on, last_trace_on; /* offsets, or 0 */
-    uint64_t first_time, last_time;         /* 0 without timestamps */
-    uint64_t latest_time;                   /* since the last break */
+    uint64_t first_context, first_trace_on, last_trace_on; /* offsets, or 0 */
+    uint64_t first_time, last_time;                        /* 0 without timestamps */
+    uint64_t latest_time;                                  /* since the last break */
 };
 
 struct sl_image_survey {

@@ -1,10 +1,15 @@
 #include "analysis/doctor/syncs.h"
 
+#include <stdlib.h>
+
 enum {
     ID_LEAD = 256,          /* bytes in which frames name the current trace ID again */
     LONGEST_WAIT = 4 << 20, /* four times the longest period */
     SYNC_SIZE = 12,
-    JITTER = 24
+    SYNC_SEQUENCE = 64, /* bytes from a sync packet to what belongs with it */
+    MOST_STEPS = 256,
+    LEAST_STEADY_STEPS = 2,
+    LEAST_MISSTEP = 64
 };
 
 /* A source's bytes for some sync periods on either side of a place. */
@@ -20,10 +25,11 @@ uint64_t sl_sync_distance(const struct sl_exam *exam, uint32_t source)
            SL_MAX(exam->survey.sources[source].totals.syncs, 1);
 }
 
-static struct surroundings look_around(struct sl_exam *exam, uint32_t source, uint64_t offset)
+static struct surroundings look_around(struct sl_exam *exam, uint32_t source, uint64_t offset,
+                                       unsigned periods)
 {
     const struct sl_buffer *buffer = sl_buffer_of(exam, source);
-    uint64_t reach = SL_MIN(sl_sync_distance(exam, source) * 4, LONGEST_WAIT) + ID_LEAD;
+    uint64_t reach = SL_MIN(sl_sync_distance(exam, source) * periods, LONGEST_WAIT) + ID_LEAD;
     struct sl_sampling sampling = {offset - SL_MIN(offset, reach), offset + reach,
                                    16 * LONGEST_WAIT};
     struct surroundings around = {.samples = sl_samples_take(buffer, sampling)};
@@ -43,7 +49,7 @@ static struct surroundings look_around(struct sl_exam *exam, uint32_t source, ui
 
 struct sl_sync_place sl_next_sync(struct sl_exam *exam, uint32_t source, uint64_t offset)
 {
-    struct surroundings around = look_around(exam, source, offset);
+    struct surroundings around = look_around(exam, source, offset, 4);
     struct sl_sync_place place = {.offset = offset};
 
     if (around.samples) {
@@ -56,40 +62,68 @@ struct sl_sync_place sl_next_sync(struct sl_exam *exam, uint32_t source, uint64_
     return place;
 }
 
-/* Periods are powers of two. */
-static size_t distance_from_period(size_t interval, size_t *period)
+/* An overflow or a break may come anywhere between the two; tracing starts just after a sync. */
+static bool has_restart(const struct sl_survey *survey, uint32_t source, struct sl_misstep step)
 {
-    if (!*period)
-        *period = (size_t)1 << (63 - __builtin_clzll(interval + interval / 3));
-    return SL_MAX(interval, *period) - SL_MIN(interval, *period);
-}
+    uint64_t last_known = 0, known = 0;
 
-static bool is_out_of_step(const struct sl_sample *sample, size_t place)
-{
-    size_t period = 0, jitter = 0, across = 0;
-
-    for (size_t sync = sl_find_sync(sample, 0), next;
-         (next = sl_find_sync(sample, sync + SYNC_SIZE)) < sample->bytes.data.count; sync = next) {
-        if (sync <= place && place < next) {
-            across = next - sync;
-        } else {
-            size_t deviation = distance_from_period(next - sync, &period);
-            jitter = SL_MAX(jitter, deviation);
-        }
+    SL_EACH (sign, survey->signs) {
+        uint64_t offset = sign->element.offset;
+        if (sign->kind != SL_SIGN_RESTART || sign->element.source != source)
+            continue;
+        known++;
+        last_known = offset;
+        if (sign->element.kind == SL_ELEMENT_TRACE_ON
+                ? offset - step.first < SYNC_SEQUENCE || offset - step.last < SYNC_SEQUENCE
+                : offset + SYNC_SEQUENCE >= step.first && offset <= step.last + SYNC_SEQUENCE)
+            return true;
     }
-    return period && across && jitter < period / 16 &&
-           distance_from_period(across, &period) > 2 * jitter + JITTER;
+    return known < survey->sources[source].counts[SL_SIGN_RESTART] &&
+           last_known < step.last + SYNC_SEQUENCE;
 }
 
-bool sl_syncs_are_out_of_step(struct sl_exam *exam, uint32_t source, uint64_t offset)
+static int by_bytes(const void *left, const void *right)
 {
-    struct surroundings around = look_around(exam, source, offset);
-    bool is = around.samples && around.sample->breaks.count == 1 &&
-              !exam->survey.sources[source].totals.gaps_by_reason[SL_GAP_OVERFLOW] &&
-              is_out_of_step(around.sample, around.index);
+    const struct sl_misstep *a = left, *b = right;
+    return SL_COMPARE(a->bytes, b->bytes);
+}
+
+static size_t list_steps(const struct sl_exam *exam, uint32_t source,
+                         const struct sl_sample *sample, struct sl_misstep steps[MOST_STEPS])
+{
+    size_t count = 0, next;
+
+    for (size_t sync = sl_find_sync(sample, 0);
+         count < MOST_STEPS &&
+         (next = sl_find_sync(sample, sync + SYNC_SIZE)) < sample->bytes.data.count;
+         sync = next) {
+        steps[count] = (struct sl_misstep){sl_sample_offset(sample, sync),
+                                           sl_sample_offset(sample, next), next - sync, 0};
+        count += !has_restart(&exam->survey, source, steps[count]);
+    }
+    qsort(steps, count, sizeof *steps, by_bytes);
+    return count;
+}
+
+bool sl_find_misstep(struct sl_exam *exam, uint32_t source, uint64_t offset,
+                     struct sl_misstep *misstep)
+{
+    struct surroundings around = look_around(exam, source, offset, MOST_STEPS / 2);
+    struct sl_misstep steps[MOST_STEPS];
+    size_t count = around.samples ? list_steps(exam, source, around.sample, steps) : 0;
 
     sl_samples_free(around.samples);
-    return is;
+    if (count <= LEAST_STEADY_STEPS)
+        return false;
+
+    size_t period = steps[count / 2].bytes;
+    bool is_short = period - steps[0].bytes > steps[count - 1].bytes - period;
+    size_t jitter = steps[count - 1 - !is_short].bytes - steps[is_short].bytes;
+
+    *misstep = steps[is_short ? 0 : count - 1];
+    misstep->period = period;
+    return jitter < period / 32 && (is_short ? period - misstep->bytes : misstep->bytes - period) >
+                                       2 * jitter + LEAST_MISSTEP;
 }
 
 struct sl_cost sl_cost_of_break(struct sl_exam *exam, const struct sl_buffer *buffer,

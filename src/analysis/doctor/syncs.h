@@ -14,8 +14,16 @@ struct sl_sync_place {
 
 struct sl_sync_place sl_next_sync(struct sl_exam *exam, uint32_t source, uint64_t offset);
 
-/* Whether sync packets come at a steady period near the offset, but not across it. */
-bool sl_syncs_are_out_of_step(struct sl_exam *exam, uint32_t source, uint64_t offset);
+/* Two sync packets that are not as far apart as all the others. */
+struct sl_misstep {
+    uint64_t first, last; /* their offsets */
+    size_t bytes, period; /* of the source's between them, and between the others */
+};
+
+/* Looks near the offset. True only if the period is steady, and just one step breaks it without a
+ * reason in the trace. */
+bool sl_find_misstep(struct sl_exam *exam, uint32_t source, uint64_t offset,
+                     struct sl_misstep *misstep);
 
 /* The bytes from a break at `offset` up to each source's next sync packet. */
 struct sl_cost sl_cost_of_break(struct sl_exam *exam, const struct sl_buffer *buffer,

@@ -7,7 +7,8 @@
 
 enum {
     WINDOW = 1024,
-    PROBES = 8,
+    PROBES = 16,
+    BYTES_PER_PROBE = 512 << 10,
     STRIDE_AFTER_SLIP = 8 * WINDOW,
     CLEAN_COST = 128,
     LEAST_CLEAN_BYTES = 48,
@@ -38,11 +39,16 @@ static struct sl_parsing judge(const struct scan *scan, size_t at, size_t size, 
                             SL_FRAMING_FRAMES, bound);
 }
 
+static bool is_clean(struct sl_parsing parsing)
+{
+    return parsing.cost <= CLEAN_COST && parsing.first_sign == UINT64_MAX && parsing.bytes;
+}
+
 static enum verdict probe(const struct scan *scan, size_t at, unsigned *found)
 {
     struct sl_parsing held = judge(scan, at, WINDOW, scan->shift, UINT64_MAX);
     if (held.cost <= CLEAN_COST)
-        return held.first_sign == UINT64_MAX && held.bytes ? ALIGNED : UNCLEAR;
+        return is_clean(held) ? ALIGNED : UNCLEAR;
 
     /* Where several are clean, a wider window may tell them apart. */
     uint64_t best = UINT64_MAX;
@@ -91,11 +97,24 @@ static bool split(struct scan *scan, size_t at, unsigned shift)
     return SL_APPEND(buffer->slips, slip) && SL_APPEND(buffer->fragments, rest);
 }
 
+/* Slips that undo each other are too rare to spend much of a short run on. */
+static bool is_aligned_throughout(const struct scan *scan, size_t last)
+{
+    size_t probes = SL_MIN(last / BYTES_PER_PROBE + 1, PROBES);
+
+    for (size_t i = 1; i <= probes; i++)
+        if (!is_clean(judge(scan, last / probes * i, WINDOW, 0, CLEAN_COST)))
+            return false;
+    return true;
+}
+
 static bool scan_buffer(struct scan *scan, bool start_is_known)
 {
     size_t last = scan->end - SL_MIN(scan->end, WINDOW);
     size_t stride = SL_MAX(last / PROBES, WINDOW), close_until = 0;
 
+    if (is_aligned_throughout(scan, last))
+        return true;
     for (size_t at = 0, step; !scan->parsers.graph->out_of_memory; at = SL_MIN(at + step, last)) {
         unsigned shift = 0;
         enum verdict verdict = start_is_known && !at ? UNCLEAR : probe(scan, at, &shift);
