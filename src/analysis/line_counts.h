@@ -12,10 +12,10 @@ struct sl_line_page {
 /* A zeroed one, with its coverage set, is empty. */
 struct sl_line_counter {
     struct sl_coverage *coverage;
-    struct sl_map files;  /* from the address of a path to 1 + its index */
+    struct sl_map files; /* from the address of a path to 1 + its index */
     SL_ARRAY(struct sl_line_page) pages;
     struct sl_map page_index; /* from a file and a page of it to 1 + an index in `pages` */
-    struct sl_map copies; /* from a line's index and a scope's to the count of that copy */
+    struct sl_map copies;     /* from a line's index and a scope's to the count of that copy */
     bool out_of_memory;
 };
 
