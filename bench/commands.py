@@ -5,7 +5,6 @@ from pathlib import Path
 
 from bench.measure import Command, Word
 from support import material
-from support.encoded import encode
 
 BUILD = Path(os.environ.get("SIGHTLINE_BUILD", "build")).resolve()
 
@@ -35,9 +34,4 @@ def opencsd_library(snapshot: Path, *words: Word) -> Command:
 
 def opencsd_counter(snapshot: Path) -> Command:
     """The same for ETMv3 and STM."""
-    return Command(program("count_etm3", snapshot).words, cpu_pattern=r"cpu_seconds=([0-9.]+)")
-
-
-def encoded(protocol: str, features: str, size: int) -> Path:
-    return material.cached(f"{protocol}-{features}-{size}", lambda folder: encode(
-        folder, "--protocol", protocol, "--features", features, "--size", size))
+    return Command(program("count_elements", snapshot).words, cpu_pattern=r"cpu_seconds=([0-9.]+)")

@@ -3,8 +3,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.commands import opencsd_library, opencsd_lister, our_lister, program, sightline
-from bench.measure import Command
+from bench.commands import (opencsd_counter, opencsd_library, opencsd_lister, our_lister, program,
+                            sightline)
 from bench.row import Faster, Row
 from support import material
 
@@ -20,17 +20,13 @@ def transcoded(form: str, megabytes: int) -> Path:
     return material.cached(f"ptm-as-{form}-{megabytes}", make)
 
 
-def opencsd_etm3(snapshot: Path) -> Command:
-    return Command(program("count_etm3", snapshot).words, cpu_pattern=r"cpu_seconds=([0-9.]+)")
-
-
 def rows() -> Iterator[Row]:
     ptm = material.workload("ptm")
     yield Faster("`stats`, ptm; OpenCSD library", sightline("stats", ptm), opencsd_library(ptm), 80)
     for name, form in ETM3_FORMS:
         large = transcoded(form, 32)
         yield Faster(f"`stats`, 32 MB of {name}; OpenCSD library", sightline("stats", large),
-                     opencsd_etm3(large), 80)
+                     opencsd_counter(large), 80)
     for name, form in ("PTM", "ptm"), *ETM3_FORMS:
         small = transcoded(form, 2)
         for listing, words in ("trc_pkt_lister", ()), ("trc_pkt_lister -decode", ("-decode",)):

@@ -1,27 +1,32 @@
 """STM, ITM, live input and sigrok files."""
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from bench.commands import (encoded, opencsd_counter, opencsd_library, opencsd_lister, our_lister,
+from bench.commands import (opencsd_counter, opencsd_library, opencsd_lister, our_lister,
                             sightline)
 from bench.measure import Command
 from bench.row import Faster, Memory, Row
 from bench.rows.core import repeated
 from support import material
+from support.encoded import encode
 
-FEATURES = "timestamps,cycles"
+
+def encoded(protocol: str, size: int) -> Path:
+    return material.cached(f"{protocol}-timed-{size}", lambda folder: encode(
+        folder, "--protocol", protocol, "--features", "timestamps,cycles", "--size", size))
 
 
 def software_rows() -> Iterator[Row]:
     """Debian's OpenCSD has no ITM decoder. Its STM decoder stands in, on as many bytes."""
-    large, small = encoded("stm", FEATURES, 32_000_000), encoded("stm", FEATURES, 2_000_000)
+    large, small = encoded("stm", 32_000_000), encoded("stm", 2_000_000)
     for name, note in ("STM", ""), ("ITM", ", on STM"):
         yield Faster(f"`stats`, 32 MB of {name}; OpenCSD library{note}",
-                     sightline("stats", encoded(name.lower(), FEATURES, 32_000_000)),
+                     sightline("stats", encoded(name.lower(), 32_000_000)),
                      opencsd_counter(large), 20)
         for listing, words in ("trc_pkt_lister", ()), ("trc_pkt_lister -decode", ("-decode",)):
             yield Faster(f"`{listing}`, 2 MB of {name}; OpenCSD's{note}",
-                         our_lister(encoded(name.lower(), FEATURES, 2_000_000), *words),
+                         our_lister(encoded(name.lower(), 2_000_000), *words),
                          opencsd_lister(small, *words), 30)
 
 

@@ -75,6 +75,7 @@ SL_INLINE uint64_t sl_replace_low(uint64_t previous, uint64_t value, unsigned co
 
 static inline uint64_t sl_from_gray(uint64_t gray)
 {
+#pragma GCC unroll 6
     for (unsigned shift = 32; shift; shift /= 2)
         gray ^= gray >> shift;
     return gray;

@@ -66,7 +66,7 @@ static bool decode(dcd_tree_handle_t tree, const struct sl_fragment *trace)
 int main(int argc, char **argv)
 {
     struct sl_capture *capture;
-    struct sl_error error = {.message = "usage: count_etm3 SNAPSHOT"};
+    struct sl_error error = {.message = "usage: count_elements SNAPSHOT"};
 
     if (argc != 2 || sl_capture_open(argv[1], &capture, &error) != SL_OK) {
         fprintf(stderr, "%s\n", error.message);
