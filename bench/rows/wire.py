@@ -19,14 +19,14 @@ def encoded(protocol: str, size: int) -> Path:
 
 def software_rows() -> Iterator[Row]:
     """Debian's OpenCSD has no ITM decoder. Its STM decoder stands in, on as many bytes."""
-    large, small = encoded("stm", 32_000_000), encoded("stm", 2_000_000)
+    large, small = encoded("stm", 32_000_000), encoded("stm", 4_000_000)
     for name, note in ("STM", ""), ("ITM", ", on STM"):
         yield Faster(f"`stats`, 32 MB of {name}; OpenCSD library{note}",
                      sightline("stats", encoded(name.lower(), 32_000_000)),
                      opencsd_counter(large), 20)
         for listing, words in ("trc_pkt_lister", ()), ("trc_pkt_lister -decode", ("-decode",)):
-            yield Faster(f"`{listing}`, 2 MB of {name}; OpenCSD's{note}",
-                         our_lister(encoded(name.lower(), 2_000_000), *words),
+            yield Faster(f"`{listing}`, 4 MB of {name}; OpenCSD's{note}",
+                         our_lister(encoded(name.lower(), 4_000_000), *words),
                          opencsd_lister(small, *words), 30)
 
 

@@ -126,7 +126,11 @@ static char *put_stm_payload(char *out, const element_t *element)
         payload = element->ptr_extended_data;
     if (!payload || bits > 64)
         return out;
-    memcpy(&value, payload, (bits + 7) / 8);
+    if (bits == 32) /* the usual size, without a call */
+        value = sl_load32(payload);
+    else
+        for (unsigned i = 0; i < (bits + 7) / 8; i++)
+            value |= (uint64_t)((const uint8_t *)payload)[i] << 8 * i;
     return put_hex(out, "0x", value & sl_low_mask(bits), bits / 4, "; ");
 }
 
@@ -224,6 +228,8 @@ char *dcd_put_element(char *out, const element_t *element)
 {
     if (SL_LIKELY(element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE))
         out = put_range(sl_put(out, "OCSD_GEN_TRC_ELEM_INSTR_RANGE("), element);
+    else if (element->elem_type == OCSD_GEN_TRC_ELEM_SWTRACE)
+        out = put_stm(sl_put(out, "OCSD_GEN_TRC_ELEM_SWTRACE("), element);
     else
         out = put_body(sl_put(sl_put(out, dcd_element_name(element->elem_type)), "("), element);
     if (element->has_cc)

@@ -18,7 +18,8 @@ SL_INLINE char *put_byte(char *out, uint8_t byte)
 SL_INLINE char *put_place(char *out, ocsd_trc_index_t index, uint8_t trace_id)
 {
     out = sl_put(sl_put_decimal(sl_put(out, "Idx:"), index), "; ID:");
-    return sl_put(sl_put_hex(out, trace_id, 0), ";");
+    out = trace_id > 0xf ? put_byte(out, trace_id) - 1 : sl_put_hex(out, trace_id, 1);
+    return sl_put(out, ";");
 }
 
 ocsd_datapath_resp_t dcd_print_element(const void *output, ocsd_trc_index_t index, uint8_t trace_id,
@@ -40,9 +41,10 @@ void dcd_print_packet(struct dcd_output *output, uint8_t trace_id, bool with_byt
     char *out = put_place(line, (ocsd_trc_index_t)packet->offset, trace_id);
 
     if (with_bytes) {
-        out = sl_put(out, " [");
-        for (size_t i = 0; i < SL_MIN(packet->size, SL_MAX_PACKET + 1); i++)
-            out = put_byte(sl_put(out, "0x"), packet->bytes[i]);
+        const uint8_t *byte = packet->bytes, *end = byte + SL_MIN(packet->size, SL_MAX_PACKET + 1);
+
+        for (out = sl_put(out, " ["); byte < end; byte++)
+            out = put_byte(sl_put(out, "0x"), *byte);
         out = sl_put(out, "];");
     }
     dcd_line_end(output, line, protocol->text(sl_put(out, "\t"), packet));

@@ -14,15 +14,19 @@ static void to_monitor(struct dcd_builtin *builtin, const struct sl_parsed *pack
     uint8_t bytes[SL_MAX_PACKET];
     struct sl_parsed listed;
 
+    if (!monitor->printer && !monitor->monitor)
+        return;
     if (builtin->facts->listed_bytes) {
+        uint32_t size = (uint32_t)builtin->facts->listed_bytes(packet, bytes);
+
         listed = *packet;
-        listed.size = (uint32_t)builtin->facts->listed_bytes(packet, bytes);
+        listed.size = size;
         listed.bytes = bytes;
         packet = &listed;
     }
     if (monitor->printer)
         dcd_print_packet(monitor->printer, monitor->shown_id, true, builtin->stream->ops, packet);
-    else if (monitor->monitor)
+    else
         monitor->monitor(monitor->context, OCSD_OP_DATA, (ocsd_trc_index_t)packet->offset,
                          &builtin->packet, packet->size, packet->bytes);
 }

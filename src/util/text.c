@@ -20,10 +20,14 @@ static char *put_digits(char *out, uint64_t digits, unsigned skipped)
     return out + 8 - skipped;
 }
 
-static char *put_leading(char *out, uint32_t value)
+/* The count does not come from the digits, so that what is written next need not wait for them. */
+SL_INLINE char *put_leading(char *out, uint32_t value)
 {
-    uint64_t digits = spread_digits(value);
-    return put_digits(out, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
+    static const uint32_t powers[] = {0,      10,      100,      1000,     10000,
+                                      100000, 1000000, 10000000, 100000000};
+    unsigned guess = (32 - (unsigned)__builtin_clz(value | 1)) * 1233 >> 12; /* times log10(2) */
+
+    return put_digits(out, spread_digits(value), 8 - guess - (value >= powers[guess]));
 }
 
 char *sl_put_decimal(char *out, uint64_t value)

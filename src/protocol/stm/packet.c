@@ -6,7 +6,8 @@ enum { ASYNC_ONES = 21, MOST_ONES = 64, MOST_SKIPPED = 32, LONGEST = 36, BAD_TIM
 enum { TIMED = 1, MARKED = 2 };
 
 struct opcode {
-    uint8_t kind, nibbles, flags;
+    _Alignas(4) uint8_t kind;
+    uint8_t nibbles, flags;
 };
 
 #define OP(kind, flags)                                                                            \
@@ -88,7 +89,7 @@ SL_INLINE void fail(struct sl_stm_packet *packet, enum sl_stm_fault fault)
 }
 
 /* An endless run of 0xf is given out in pieces, as NOT_SYNC. */
-SL_INLINE void take_async(struct reader *reader, size_t start, struct sl_stm_packet *packet)
+static void take_async(struct reader *reader, size_t start, struct sl_stm_packet *packet)
 {
     while (reader->at < reader->end && reader->at < MOST_ONES &&
            nibble_at(reader->bytes, reader->at) == 0xf)
@@ -105,7 +106,7 @@ SL_INLINE void take_async(struct reader *reader, size_t start, struct sl_stm_pac
 }
 
 /* Takes an ASYNC if one starts here, and otherwise some of the nibbles before the next. */
-SL_INLINE void search(struct reader *reader, struct sl_stm_packet *packet)
+static void search(struct reader *reader, struct sl_stm_packet *packet)
 {
     size_t start = reader->at, run = start; /* where the latest run of 0xf began */
 
@@ -130,7 +131,7 @@ SL_INLINE void search(struct reader *reader, struct sl_stm_packet *packet)
     reader->at = run > MOST_SKIPPED || reader->at == MOST_ONES ? MOST_SKIPPED : reader->end + 1;
 }
 
-SL_INLINE void take_version(struct reader *reader, struct sl_stm_packet *packet)
+static void take_version(struct reader *reader, struct sl_stm_packet *packet)
 {
     static const uint8_t codes[8] = {SL_STM_TIME_V1, SL_STM_TIME_V1, SL_STM_TIME_DELTA,
                                      SL_STM_TIME_BINARY, SL_STM_TIME_GRAY};
@@ -168,7 +169,7 @@ SL_INLINE void take_timestamp(struct reader *reader, struct sl_stm_packet *packe
         state->timestamp = sl_replace_low(time, sent, bits);
 }
 
-SL_INLINE void select_channel(struct sl_stm_packet *packet)
+static void select_channel(struct sl_stm_packet *packet)
 {
     struct sl_stm_state *state = &packet->state;
 
@@ -198,24 +199,30 @@ SL_INLINE bool is_message(enum sl_stm_packet_kind kind)
     return kind >= SL_STM_PACKET_FLAG && kind <= SL_STM_PACKET_D64;
 }
 
-SL_INLINE void take_packet(struct reader *reader, struct sl_stm_packet *packet)
+SL_INLINE void take_payload(struct reader *reader, struct opcode opcode,
+                            struct sl_stm_packet *packet)
+{
+    packet->kind = packet->intended = opcode.kind;
+    packet->marked = opcode.flags & MARKED;
+    packet->nibbles = opcode.nibbles;
+    packet->value = take_field(reader, opcode.nibbles, packet->state.low_first);
+}
+
+static void take_packet(struct reader *reader, struct sl_stm_packet *packet)
 {
     size_t start = reader->at;
     struct opcode opcode = take_opcode(reader);
 
     if (reader->at > reader->end)
         return;
-    packet->kind = packet->intended = opcode.kind;
-    packet->marked = opcode.flags & MARKED;
-    packet->nibbles = opcode.nibbles;
-    packet->value = take_field(reader, opcode.nibbles, packet->state.low_first);
+    take_payload(reader, opcode, packet);
     if (opcode.flags & TIMED)
         take_timestamp(reader, packet);
     else if (opcode.kind == SL_STM_PACKET_ASYNC)
         take_async(reader, start, packet);
     else if (opcode.kind == SL_STM_PACKET_VERSION)
         take_version(reader, packet);
-    else if (!is_message(opcode.kind))
+    else
         select_channel(packet);
 }
 
@@ -231,35 +238,75 @@ static enum sl_packet_class class_of(enum sl_stm_packet_kind kind)
     }
 }
 
-bool sl_stm_parse(void *state, const uint8_t *bytes, size_t size, bool last, struct sl_parsed *out)
+SL_INLINE void begin(const struct sl_stm_state *stm, struct sl_stm_packet *packet)
 {
-    struct sl_stm_state *stm = state;
-    struct sl_stm_packet packet = {.state = *stm, .starts_high = stm->at_high_nibble};
-    struct reader reader = {bytes, stm->at_high_nibble, 2 * SL_MIN(size, SL_MAX_PACKET)};
+    *packet = (struct sl_stm_packet){.state = *stm, .starts_high = stm->at_high_nibble};
+}
 
+/* Closes the packet at `end`, and hands its state on. */
+SL_INLINE void finish(struct sl_stm_state *stm, const uint8_t *bytes, size_t end,
+                      struct sl_parsed *out)
+{
+    struct sl_stm_packet *packet = (struct sl_stm_packet *)out->fields;
+    uint8_t ones = ones_before(bytes, stm->at_high_nibble, end, stm->ones);
+
+    packet->last_byte = bytes[(end - 1) / 2];
+    packet->state.ones = stm->ones = ones;
+    packet->state.at_high_nibble = stm->at_high_nibble = end % 2;
+    out->size = (uint32_t)(end / 2);
+}
+
+static SL_NOINLINE bool parse_any(struct sl_stm_state *stm, struct reader reader, bool last,
+                                  struct sl_parsed *out)
+{
+    struct sl_stm_packet *packet = (struct sl_stm_packet *)out->fields;
+
+    begin(stm, packet);
     if (stm->synced)
-        take_packet(&reader, &packet);
+        take_packet(&reader, packet);
     else
-        search(&reader, &packet);
+        search(&reader, packet);
     if (reader.at > reader.end) {
         if (!last)
             return false;
         reader.at = reader.end;
-        packet.state = *stm;
-        packet.kind = stm->synced ? SL_STM_PACKET_INCOMPLETE : SL_STM_PACKET_NOT_SYNC;
-        packet.has_timestamp = false;
-        packet.value = packet.timestamp_bits = packet.fault = 0;
+        *packet = (struct sl_stm_packet){.state = *stm,
+                                         .kind = stm->synced ? SL_STM_PACKET_INCOMPLETE
+                                                             : SL_STM_PACKET_NOT_SYNC,
+                                         .intended = packet->intended,
+                                         .marked = packet->marked,
+                                         .starts_high = packet->starts_high};
     }
+    out->class = class_of(packet->kind);
+    packet->state.synced = out->class == SL_PACKET_NORMAL || out->class == SL_PACKET_SYNC;
+    packet->state.master_known &= packet->state.synced;
+    *stm = packet->state;
+    finish(stm, reader.bytes, reader.at, out);
+    return true;
+}
 
-    out->size = (uint32_t)(reader.at / 2);
-    out->class = class_of(packet.kind);
-    packet.state.synced = out->class == SL_PACKET_NORMAL || out->class == SL_PACKET_SYNC;
-    packet.state.master_known &= packet.state.synced;
-    packet.state.ones = ones_before(bytes, packet.starts_high, reader.at, stm->ones);
-    packet.state.at_high_nibble = reader.at % 2;
-    packet.last_byte = bytes[(reader.at - 1) / 2];
-    *stm = packet.state;
-    *(struct sl_stm_packet *)out->fields = packet;
+/* Whole, sound messages change little of the state, and take a short way. */
+bool sl_stm_parse(void *state, const uint8_t *bytes, size_t size, bool last, struct sl_parsed *out)
+{
+    struct sl_stm_state *stm = state;
+    struct sl_stm_packet *packet = (struct sl_stm_packet *)out->fields;
+    struct reader start = {bytes, stm->at_high_nibble, 2 * SL_MIN(size, SL_MAX_PACKET)};
+    struct reader reader = start;
+    struct opcode opcode = take_opcode(&reader);
+
+    if (!stm->synced || !is_message(opcode.kind))
+        return parse_any(stm, start, last, out);
+    begin(stm, packet);
+    take_payload(&reader, opcode, packet);
+    if (opcode.flags & TIMED)
+        take_timestamp(&reader, packet);
+    if (reader.at > reader.end && !last)
+        return false;
+    if (reader.at > reader.end || packet->kind == SL_STM_PACKET_BAD_SEQUENCE)
+        return parse_any(stm, start, last, out);
+    out->class = SL_PACKET_NORMAL;
+    stm->timestamp = packet->state.timestamp;
+    finish(stm, bytes, reader.at, out);
     return true;
 }
 

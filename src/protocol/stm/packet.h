@@ -108,7 +108,7 @@ char *sl_stm_text(char *out, const struct sl_parsed *parsed);
 /* Copies every byte that holds some of the packet, and returns their number. */
 static inline size_t sl_stm_touched_bytes(const struct sl_parsed *parsed, uint8_t *out)
 {
-    memcpy(out, parsed->bytes, parsed->size);
+    memcpy(out, parsed->bytes, SL_PADDING); /* no packet is longer, and the bytes are padded */
     out[parsed->size] = sl_stm_packet_of(parsed)->last_byte;
     return parsed->size + sl_stm_packet_of(parsed)->state.at_high_nibble;
 }

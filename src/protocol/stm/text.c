@@ -9,12 +9,12 @@ static const struct {
 #undef X
 };
 
-/* By timestamp, then marker. */
-static const struct sl_snippet name_ends[2][2] = {{SL_SNIPPET(":"), SL_SNIPPET("M:")},
-                                                  {SL_SNIPPET("TS:"), SL_SNIPPET("MTS:")}};
-static const struct sl_snippet description_ends[2][2] = {
-    {SL_SNIPPET(""), SL_SNIPPET(" + marker")},
-    {SL_SNIPPET(" + timestamp"), SL_SNIPPET(" + marker + timestamp")}};
+/* Writes in any case, so that there is no branch. */
+SL_INLINE char *put_if(char *out, bool condition, const char *text)
+{
+    sl_put(out, text);
+    return out + condition * strlen(text);
+}
 
 static char *put_intended(char *out, const struct sl_stm_packet *packet)
 {
@@ -66,9 +66,9 @@ char *sl_stm_text(char *out, const struct sl_parsed *parsed)
     bool marked = packet->marked & (packet->kind >= SL_STM_PACKET_D4);
     bool timed = packet->has_timestamp && packet->kind != SL_STM_PACKET_NULL;
 
-    out = sl_put_snippet(sl_put_snippet(out, &kinds[packet->kind].name), &name_ends[timed][marked]);
-    out = sl_put_snippet(out, &kinds[packet->kind].description);
-    out = sl_put_snippet(out, &description_ends[timed][marked]);
+    out = put_if(put_if(sl_put_snippet(out, &kinds[packet->kind].name), marked, "M"), timed, "TS");
+    out = sl_put_snippet(sl_put(out, ":"), &kinds[packet->kind].description);
+    out = put_if(put_if(out, marked, " + marker"), timed, " + timestamp");
     out = put_fields(out, packet);
     return packet->has_timestamp ? put_timestamp(out, packet) : out;
 }
