@@ -11,7 +11,8 @@ enum { FORMAT_TEXT, FORMAT_JSON };
 static bool wants_fix;
 
 /* A snapshot holds one process, so of a recording it gets the busiest. */
-static enum sl_status write_busiest(const struct sl_job *job, const char *directory, struct sl_error *error)
+static enum sl_status write_busiest(const struct sl_job *job, const char *directory,
+                                    struct sl_error *error)
 {
     struct sl_capture *extract = NULL;
     struct sl_census census;
@@ -19,14 +20,16 @@ static enum sl_status write_busiest(const struct sl_job *job, const char *direct
 
     cli_clear_progress();
     if (status == SL_OK && !census.processes.count)
-        status = sl_fail(error, SL_ERR_FORMAT, "%s: no process has any trace to write", job->capture->path);
+        status = sl_fail(error, SL_ERR_FORMAT, "%s: no process has any trace to write",
+                         job->capture->path);
     if (status == SL_OK)
         status = sl_extract_process(job, &census, census.processes.items[0].id, &extract, error);
     if (status == SL_OK)
         status = sl_snapshot_write(extract, directory, error);
     if (status == SL_OK && census.processes.count > 1)
-        cli_note("%s holds the busiest of %zu processes, %s; `sightline convert --pid` writes another",
-                 directory, census.processes.count, census.processes.items[0].name);
+        cli_note(
+            "%s holds the busiest of %zu processes, %s; `sightline convert --pid` writes another",
+            directory, census.processes.count, census.processes.items[0].name);
     sl_capture_close(extract);
     sl_census_release(&census);
     return status;

@@ -17,7 +17,8 @@ static void report_no_sync(struct sl_exam *exam, uint32_t index, struct sl_trial
 
     trial.assume_sync = true;
     struct sl_score score = sl_trial_run(&trial, &source->config, UINT64_MAX);
-    bool parses = score.parsed && score.packet_faults <= score.parsed / PLAUSIBLE_BYTES_PER_FAULT + 1;
+    bool parses =
+        score.parsed && score.packet_faults <= score.parsed / PLAUSIBLE_BYTES_PER_FAULT + 1;
 
     finding->is_note = is_note;
     finding->cost = (struct sl_cost){bytes, exam->survey.sum.bytes, "bytes"};

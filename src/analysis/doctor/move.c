@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 const struct sl_region *sl_main_region(const struct sl_capture *capture,
-                                           const struct sl_image *image)
+                                       const struct sl_image *image)
 {
     const struct sl_region *largest = NULL;
 
@@ -68,4 +68,3 @@ enum sl_status sl_check_odd_addresses(struct sl_exam *exam)
     }
     return SL_OK;
 }
-

@@ -212,8 +212,7 @@ static bool find_phantom_stay(struct sl_exam *exam, uint32_t source, seam_list *
     uint64_t offset = seam.sign->element.offset;
     bool is_out_of_step = sl_find_misstep(exam, source, offset, &misstep) &&
                           misstep.first <= offset && offset <= misstep.last;
-    if (!is_out_of_step &&
-        !sl_wraps_around(exam, source))
+    if (!is_out_of_step && !sl_wraps_around(exam, source))
         return true;
     return SL_APPEND(*seams, seam);
 }
@@ -233,7 +232,7 @@ static bool find_seam_by_rhythm(struct sl_exam *exam, uint32_t source)
     sl_say(&finding->evidence,
            "ID 0x%02x sends a sync packet about every %zu bytes, but those at offsets %" PRIu64
            " and %" PRIu64 " are %zu apart, with no overflow or restart to account for it. The "
-                           "damage lies between them.",
+           "damage lies between them.",
            finding->trace_id, misstep.period, misstep.first, misstep.last, misstep.bytes);
     sl_name_seam(exam, finding, source, true);
     finding->cost = (struct sl_cost){misstep.bytes, totals->bytes, "bytes"};
@@ -263,4 +262,3 @@ enum sl_status sl_check_seams(struct sl_exam *exam)
     free(seams.items);
     return SL_OK;
 }
-

@@ -9,9 +9,9 @@
 #include <stdlib.h>
 
 enum {
-    FEW_FAULTS = 2,          /* what one accident in the stream leaves */
-    LEAST_GAIN = 48,         /* instructions or bytes */
-    COMMON = 200,            /* once in this many ranges */
+    FEW_FAULTS = 2,  /* what one accident in the stream leaves */
+    LEAST_GAIN = 48, /* instructions or bytes */
+    COMMON = 200,    /* once in this many ranges */
 };
 
 /* The change that the latest finding made, which sources declared alike may share. */
@@ -303,4 +303,3 @@ enum sl_status sl_check_settings(struct sl_exam *exam)
         return SL_OK;
     return sl_measure_repair(exam, &exam->diagnosis->findings.items[first]);
 }
-

@@ -110,13 +110,13 @@ static void explain_loss(struct sl_finding *finding, bool is_framed)
                      : "Copy the file in binary mode, or lower the port's rate.");
 }
 
-void sl_name_seam(struct sl_exam *exam, struct sl_finding *finding, uint32_t source,
-                       bool is_single)
+void sl_name_seam(struct sl_exam *exam, struct sl_finding *finding, uint32_t source, bool is_single)
 {
     const struct sl_source_survey *witness = NULL;
     const struct sl_buffer *buffer = finding->buffer;
     bool is_framed = buffer->framing != SL_FRAMING_RAW;
-    enum answer backwards = is_single && may_wrap(exam, source) ? ends_before_it_begins(exam, buffer, &witness) : NO;
+    enum answer backwards =
+        is_single && may_wrap(exam, source) ? ends_before_it_begins(exam, buffer, &witness) : NO;
     enum answer joins =
         backwards == UNKNOWN ? end_joins_start(exam, source, CONFIRMING_RANGES) : NO;
 
@@ -149,8 +149,7 @@ bool sl_find_seamless_wrap(struct sl_exam *exam, uint32_t index)
     bool is_aarch32 = source->config.protocol < SL_PROTOCOL_ETM4; /* its first sync is a trace-on */
     uint64_t start = is_aarch32 ? seen->last_trace_on : seen->first_trace_on;
 
-    if (!seen->totals.unsynced_bytes || !start ||
-        seen->first_fault != UINT64_MAX ||
+    if (!seen->totals.unsynced_bytes || !start || seen->first_fault != UINT64_MAX ||
         (seen->totals.elements[SL_ELEMENT_TRACE_ON] != 1U + is_aarch32 &&
          (is_aarch32 || seen->totals.syncs > 1)))
         return false;
@@ -174,4 +173,3 @@ bool sl_find_seamless_wrap(struct sl_exam *exam, uint32_t index)
     exam->out_of_memory |= !SL_APPEND(exam->spoilt, seam);
     return true;
 }
-

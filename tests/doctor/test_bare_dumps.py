@@ -1,0 +1,127 @@
+"""Dumps with no settings, and recovery in ordinary commands."""
+import random
+import re
+
+from support.accidents import AccidentTest, image_options, instructions, swapped
+from support.command import sightline, sightline_json
+from support.encoded import decoded_ranges
+
+
+def hexdump(data):
+    lines, previous = [], None
+    for at in range(0, len(data), 16):
+        row = data[at:at + 16]
+        if row != previous:
+            text = "".join(chr(byte) if 32 <= byte < 127 else "." for byte in row)
+            lines.append(f"{at:08x}  {row[:8].hex(' '):23}  {row[8:].hex(' '):23}  |{text}|")
+        elif lines[-1] != "*":
+            lines.append("*")
+        previous = row
+    return lines + [f"{len(data):08x}"]
+
+
+def xxd(data):
+    return [f"{at:08x}: {data[at:at + 16].hex(' ', -2):39}  {'ab cd' * 3}"
+            for at in range(0, len(data), 16)]
+
+
+class Inference(AccidentTest):
+    def inferred(self, dump, *options):
+        return re.findall("inferred: (.*)", sightline("info", dump, *options).stderr)[0].split()
+
+    def test_settings_are_inferred_and_can_be_pasted_back(self):
+        for protocol, features, framing in (("etm4", "context-ids,return-stack", "coresight"),
+                                            ("etm4", "speculation,cycles", "tpiu"),
+                                            ("ete", "source-address,q,waits", "raw"),
+                                            ("ptm", "cycles,context-ids,timestamps", "dstream"),
+                                            ("ptm", "return-stack,barriers", "coresight"),
+                                            ("etm3", "cycles,context-ids", "coresight"),
+                                            ("etm3", "data", "raw")):
+            with self.subTest(f"{protocol} {features}"):
+                snapshot = self.sound("--protocol", protocol, "--features", features,
+                                      "--framing", framing, "--size", 12000)
+                dump, code = self.bare(self.trace), image_options(snapshot)
+                options = self.inferred(dump, *code)
+                self.assertEqual(options[:2], ["--framing", framing])
+                self.assertEqual(instructions(dump, *code), self.expected, options)
+                pasted = sightline("stats", dump, *code, *options)
+                self.assertEqual(pasted.stdout, sightline("stats", dump, *code).stdout)
+                self.assertNotIn("inferred", pasted.stderr)
+
+    def test_the_protocol_is_inferred_without_code(self):
+        for protocol in "etm3", "ptm", "etm4", "stm", "itm":
+            self.sound("--protocol", protocol, "--size", 8000)
+            options = self.inferred(self.bare(self.trace))
+            self.assertEqual(options[options.index("--protocol") + 1], protocol)
+
+    def test_sources_may_differ(self):
+        self.sound("--protocol", "etm3", "--size", 8000)
+        first = self.trace
+        self.sound("--protocol", "ptm", "--features", "cycles", "--cores", 2, "--size", 8000)
+        second = bytearray(self.trace)
+        for at in range(0, len(second), 2):
+            second[at] += 4 * (second[at] in (0x21, 0x23))  # IDs 0x10 and 0x11 move up by two
+        dump = self.bare(first + second)
+        options = self.inferred(dump)
+        self.assertIn("etm3,0x12:ptm,0x13:ptm", options)
+        self.assertEqual(sightline("packets", dump, *options).stdout,
+                         sightline("packets", dump).stdout)
+
+    def test_alignment_and_byte_order_are_inferred(self):
+        code = image_options(self.sound())
+        for trace, option in ((b"12345" + self.trace, "--frame-offset 5"),
+                              (swapped(self.trace, 4), "--swap-bytes 4")):
+            dump = self.bare(trace)
+            self.assertIn(option, " ".join(self.inferred(dump, *code)))
+            self.assertEqual(instructions(dump, *code), self.expected)
+
+    def test_stated_settings_win(self):
+        code = image_options(self.sound("--protocol", "ptm", "--features", "return-stack"))
+        dump = self.bare(self.trace)
+        self.assertLess(instructions(dump, *code, "--reg", "ETMCR=0"), self.expected)
+        stated = sightline_json("info", dump, "--protocol", "etm3", "--framing", "raw")
+        self.assertIn("ETMv3", str(stated))
+        self.assertNotIn("coresight", str(stated))
+
+    def test_noise_is_refused(self):
+        done = sightline("decode", self.bare(random.Random(2).randbytes(4096)), status=1)
+        self.assertIn("could not infer", done.stderr)
+
+    def test_hex_text_reads_like_the_bytes(self):
+        self.sound("--size", 2000)
+        trace = self.trace + bytes(100)
+        expected = sightline("packets", self.bare(trace)).stdout
+        for lines in hexdump(trace), xxd(trace), [line.upper() for line in xxd(trace)]:
+            for text in ("\n".join(lines),
+                         "\ufeff$ dump etb.bin\r\n" + "".join(f"> {line}\r\n" for line in lines)):
+                self.assertEqual(sightline("packets", self.bare(text.encode())).stdout, expected)
+
+    def test_hex_text_that_lost_a_line_is_refused(self):
+        self.sound("--size", 2000)
+        lines = xxd(self.trace)
+        done = sightline("packets", self.bare("\n".join(lines[:5] + lines[6:]).encode()), status=1)
+        self.assertIn("dump.bin:6: the offset is 0x60 where 0x50 was due", done.stderr)
+
+
+class Recovery(AccidentTest):
+    def test_frames_are_found_again_after_lost_bytes(self):
+        rng = random.Random(3)
+        for protocol in "etm4", "ptm", "etm3":
+            snapshot = self.sound("--protocol", protocol)
+            (true,) = decoded_ranges(snapshot).values()
+            for count in rng.choice([1, 7, 13]), rng.choice([2, 8, 12]):
+                with self.subTest(f"{protocol} {count}"):
+                    first, second = rng.randrange(4000, 9000), rng.randrange(14000, 19000)
+                    self.file.write_bytes(self.trace[:first] + self.trace[first + count:second]
+                                          + self.trace[second + 3:])
+                    (source,) = sightline_json("stats", snapshot)["sources"]
+                    self.assertEqual(source["gap_reasons"].get("bad-frame"), 2)
+                    (ranges,) = decoded_ranges(snapshot).values()
+                    self.assertGreater(len(ranges), len(true) * 0.85)
+                    self.assertEqual(ranges[-1000:], true[-1000:])
+                    self.assertLessEqual(set(ranges), set(true))
+
+    def test_a_seam_gives_a_gap(self):
+        snapshot = self.sound()
+        self.file.write_bytes(self.trace[:8000] + self.trace[14400:])
+        self.assertGreater(sightline_json("stats", snapshot)["sources"][0]["gaps"], 0)
