@@ -12,6 +12,7 @@ set(SIGHTLINE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as addres
 
 include(cmake/compiler.cmake)
 include(GNUInstallDirs)
+include(cmake/embed.cmake)
 
 add_subdirectory(src)
 add_subdirectory(compat)

@@ -122,27 +122,39 @@ static const char *what_is_missing(const struct sl_binary *binary)
     return NULL;
 }
 
-void cli_note_missing_symbols(const struct sl_counts *counts)
+void cli_note_binary(const struct sl_binary *binary, size_t *lacking)
 {
-    size_t lacking = 0;
+    const struct sl_image *image = sl_binary_image(binary);
+    const char *missing = what_is_missing(binary);
     char id[SL_BUILD_ID_TEXT_SIZE];
 
-    SL_EACH (entry, counts->images) {
-        const struct sl_image *image = (*entry)->image;
-        const struct sl_binary *binary =
-            (*entry)->runs.count ? sl_counts_binary(counts, *entry) : NULL;
-        const char *missing = binary ? what_is_missing(binary) : NULL;
-        if (!missing || ++lacking > SHOWN_IMAGES)
-            continue;
-        if (image->build_id.size)
-            cli_note("%s (build ID %s): %s", image->name, sl_build_id_text(&image->build_id, id),
-                     missing);
-        else
-            cli_note("%s: %s", image->name, missing);
-    }
+    if (!missing || ++*lacking > SHOWN_IMAGES)
+        return;
+    if (image->build_id.size)
+        cli_note("%s (build ID %s): %s", image->name, sl_build_id_text(&image->build_id, id),
+                 missing);
+    else
+        cli_note("%s: %s", image->name, missing);
+}
+
+void cli_end_notes_on_binaries(size_t lacking)
+{
     if (lacking > SHOWN_IMAGES)
         cli_note("and %zu more without symbols", lacking - SHOWN_IMAGES);
     if (lacking)
         cli_note("code without a symbol is shown by address; supply ELF or debug files with "
                  "--image FILE or --symfs DIR");
+}
+
+void cli_note_missing_symbols(const struct sl_counts *counts)
+{
+    size_t lacking = 0;
+
+    SL_EACH (entry, counts->images) {
+        const struct sl_binary *binary =
+            (*entry)->runs.count ? sl_counts_binary(counts, *entry) : NULL;
+        if (binary)
+            cli_note_binary(binary, &lacking);
+    }
+    cli_end_notes_on_binaries(lacking);
 }

@@ -20,4 +20,8 @@ const struct sl_image_counts *cli_choose_binary(const struct sl_counts *counts, 
 /* Says which of the images that ran lack symbols or a file. */
 void cli_note_missing_symbols(const struct sl_counts *counts);
 
+/* The same, one binary at a time. `lacking` starts at 0. */
+void cli_note_binary(const struct sl_binary *binary, size_t *lacking);
+void cli_end_notes_on_binaries(size_t lacking);
+
 #endif

@@ -28,28 +28,25 @@ static bool filters_by_moment(const struct cli *cli)
 }
 
 static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, unsigned counting,
-                               struct sl_counts *counts)
+                               struct sl_counts *counts, struct sl_result *result)
 {
     struct sl_filter filter;
-    struct sl_result result = {0};
     enum cli_status outcome = cli_filter_for(cli, job->capture, &filter);
     if (outcome != CLI_DONE)
         return outcome;
 
     enum sl_status status =
-        filters_by_moment(cli) ? sl_tally_filtered(job, &filter, &result) : sl_tally(job, &result);
+        filters_by_moment(cli) ? sl_tally_filtered(job, &filter, result) : sl_tally(job, result);
     if (status == SL_OK &&
-        !sl_counts_add(counts, job->capture, &result, counting & CLI_DIRECT_JUMPS))
+        !sl_counts_add(counts, job->capture, result, counting & CLI_DIRECT_JUMPS))
         status = SL_ERR_MEMORY;
     if (status == SL_OK)
-        name_capture(cli, job->capture, &result);
-    outcome = cli_finish_job(job, status, &result);
-    sl_result_release(&result);
-    return outcome;
+        name_capture(cli, job->capture, result);
+    return cli_finish_job(job, status, result);
 }
 
 static enum cli_status add_capture(const struct cli *cli, const char *path, unsigned counting,
-                                   struct sl_counts *counts)
+                                   struct sl_counts *counts, const struct cli_visitor *visitor)
 {
     struct sl_capture *capture;
     enum cli_status outcome = cli_open(cli, path, &capture);
@@ -57,13 +54,17 @@ static enum cli_status add_capture(const struct cli *cli, const char *path, unsi
         return outcome;
 
     struct sl_job job = cli_job(cli, capture);
+    struct sl_result result = {0};
     bool *sources;
     outcome = cli_select_sources(cli, capture, &sources);
     job.selection.sources = sources;
     job.options.pairs = (counting & CLI_ALL_JUMPS) == CLI_ALL_JUMPS;
     job.options.split_threads = counting & CLI_SPLIT_THREADS;
     if (outcome == CLI_DONE)
-        outcome = run_job(cli, &job, counting, counts);
+        outcome = run_job(cli, &job, counting, counts, &result);
+    if (outcome == CLI_DONE && visitor)
+        outcome = visitor->visit(visitor->user, capture, &job, &result);
+    sl_result_release(&result);
     free(sources);
     sl_capture_close(capture);
     return outcome;
@@ -105,27 +106,36 @@ static bool is_empty(const struct sl_counts *counts)
     return true;
 }
 
-enum cli_status cli_count(const struct cli *cli, unsigned counting, struct sl_counts **counts)
+enum cli_status cli_count_into(const struct cli *cli, unsigned counting, struct sl_counts *counts,
+                               const struct cli_visitor *visitor)
 {
     enum cli_status outcome = CLI_DONE;
 
-    *counts = sl_counts_new(&cli->open);
-    if (!*counts)
-        return cli_check(SL_ERR_MEMORY, NULL);
-    for (char **path = cli->operands; *path && outcome == CLI_DONE; path++)
-        outcome =
-            (sl_is_saved_counts(*path) ? add_saved : add_capture)(cli, *path, counting, *counts);
+    for (char **path = cli->operands; *path && outcome == CLI_DONE; path++) {
+        if (!sl_is_saved_counts(*path))
+            outcome = add_capture(cli, *path, counting, counts, visitor);
+        else if (visitor)
+            outcome = cli_bad_usage(cli, "%s holds saved counts, which keep no call stacks", *path);
+        else
+            outcome = add_saved(cli, *path, counting, counts);
+    }
     if (outcome != CLI_DONE)
         return outcome;
-    if (!sl_counts_find_files(*counts, &cli->open) ||
-        (cli->filter.functions.count && !sl_counts_keep_functions(*counts, &cli->filter)))
+    if (!sl_counts_find_files(counts, &cli->open) ||
+        (cli->filter.functions.count && !sl_counts_keep_functions(counts, &cli->filter)))
         return cli_check(SL_ERR_MEMORY, NULL);
-    if (output_is_an_image(cli, *counts))
+    if (output_is_an_image(cli, counts))
         return cli_refuse_output(cli);
-    sl_counts_settle(*counts);
-    if (is_empty(*counts) && (filters_by_moment(cli) || cli->filter.functions.count))
+    sl_counts_settle(counts);
+    if (is_empty(counts) && (filters_by_moment(cli) || cli->filter.functions.count))
         cli_warn("nothing that ran passes the filters");
     return CLI_DONE;
+}
+
+enum cli_status cli_count(const struct cli *cli, unsigned counting, struct sl_counts **counts)
+{
+    *counts = sl_counts_new(&cli->open);
+    return *counts ? cli_count_into(cli, counting, *counts, NULL) : cli_check(SL_ERR_MEMORY, NULL);
 }
 
 enum cli_status cli_save_counts(const struct cli *cli, const struct sl_counts *counts)

@@ -4,6 +4,7 @@
 
 #include "analysis/counts.h"
 #include "command.h"
+#include "pipeline/job.h"
 
 enum cli_counting {
     CLI_DIRECT_JUMPS = 1,
@@ -14,6 +15,17 @@ enum cli_counting {
 
 /* Adds up the operands, and settles. Free the counts even after an error. */
 enum cli_status cli_count(const struct cli *cli, unsigned counting, struct sl_counts **counts);
+
+/* Sees each capture once it has been counted, before it is closed. */
+struct cli_visitor {
+    enum cli_status (*visit)(void *user, struct sl_capture *capture, const struct sl_job *job,
+                             const struct sl_result *result);
+    void *user;
+};
+
+/* Like cli_count, into counts that exist. With a visitor, saved counts are refused. */
+enum cli_status cli_count_into(const struct cli *cli, unsigned counting, struct sl_counts *counts,
+                               const struct cli_visitor *visitor);
 
 /* Writes the counts to the output as a saved file. */
 enum cli_status cli_save_counts(const struct cli *cli, const struct sl_counts *counts);

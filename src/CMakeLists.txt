@@ -12,7 +12,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET GLOBAL libelf inih)
 
 sightline_sources(upper_sources system input pipeline symbols analysis output)
-add_library(sightline_upper OBJECT ${upper_sources})
+sightline_embed(report_page output/report page.html page.css page.js flame.js)
+add_library(sightline_upper OBJECT ${upper_sources} ${report_page})
 target_link_libraries(sightline_upper
   PUBLIC sightline_core PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS} m)
 

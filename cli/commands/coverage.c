@@ -59,28 +59,6 @@ static void note_missing_lines(const struct sl_counts *counts)
     }
 }
 
-static bool write_images(struct sl_coverage_output *output, const struct sl_coverage_format *format,
-                         const struct sl_filter *filter)
-{
-    bool ok = true;
-
-    format->begin(output);
-    SL_EACH (entry, output->counts->images) {
-        struct sl_coverage coverage;
-        if (!ok || !is_chosen(*entry))
-            continue;
-        ok = sl_coverage_build(&coverage, output->counts, *entry, filter);
-        if (ok) {
-            sl_coverage_add_summary(&output->total, &coverage.summary);
-            format->write_image(output, &coverage);
-        }
-        sl_coverage_release(&coverage);
-    }
-    if (ok && format->end)
-        format->end(output);
-    return ok;
-}
-
 static enum cli_status write_coverage(const struct cli *cli, struct sl_counts *counts)
 {
     static const struct sl_coverage_format *const formats[] = {
@@ -98,9 +76,9 @@ static enum cli_status write_coverage(const struct cli *cli, struct sl_counts *c
     if (cli->format == LCOV && check_lcov(counts) != CLI_DONE)
         return CLI_FAILED;
     output.out = cli_output(cli);
-    return output.out
-               ? cli_check_memory(counts, write_images(&output, formats[cli->format], &cli->filter))
-               : CLI_FAILED;
+    return output.out ? cli_check_memory(counts, sl_write_coverage(&output, formats[cli->format],
+                                                                   &cli->filter, is_chosen))
+                      : CLI_FAILED;
 }
 
 static enum cli_status run(struct cli *cli)

@@ -4,15 +4,16 @@
 #include "output.h"
 #include "output/channel.h"
 #include "output/listing/listing.h"
+#include "stacks.h"
 #include "util/map.h"
 
 #include <stdlib.h>
 
 enum { ORDER_TIME, ORDER_CAPTURE, ORDER_DEFAULT };
 
-#define VIEW_NAMES "ranges|branches|instructions|lines"
-static const struct sl_listing_view *const views[] = {&sl_ranges_view, &sl_branches_view,
-                                                      &sl_instructions_view, &sl_lines_view};
+#define VIEW_NAMES "ranges|branches|instructions|lines|calls"
+static const struct sl_listing_view *const views[] = {
+    &sl_ranges_view, &sl_branches_view, &sl_instructions_view, &sl_lines_view, &sl_calls_view};
 
 static struct {
     unsigned view;
@@ -41,10 +42,19 @@ static const char *set_channel(const struct cli_option *option, const char *text
     return NULL;
 }
 
+static const char *set_calls(const struct cli_option *option, const char *text)
+{
+    (void)text;
+    *(unsigned *)option->target = SL_COUNT_OF(views) - 1;
+    return NULL;
+}
+
 static const struct cli_option options[] = {
     CLI_CHOICE("view", VIEW_NAMES, &settings.view,
                "a row for each run of instructions (the default), taken branch, instruction with "
-               "its disassembly, or source line"),
+               "its disassembly, source line, or call"),
+    CLI_OPTION("calls", NULL, set_calls, &settings.view,
+               "the indented call tree of each thread; short for --view calls"),
     CLI_COUNT("last", "N", &settings.last,
               "only the last N rows of each source; decodes only the end of the trace"),
     CLI_CHOICE("order", "time|capture", &settings.order,
@@ -88,9 +98,10 @@ static enum sl_status load_tools(const struct cli *cli, struct sl_listing *listi
 {
     struct sl_error error;
 
-    listing->symbols = sl_symbols_new(&cli->open);
-    if (!listing->symbols)
+    listing->routines->counts = sl_counts_new(&cli->open);
+    if (!listing->routines->counts)
         return SL_ERR_MEMORY;
+    listing->symbols = listing->routines->counts->symbols;
     if (listing->view != &sl_instructions_view)
         return SL_OK;
 
@@ -110,9 +121,12 @@ static enum cli_status list(const struct cli *cli, const struct sl_job *job,
         status = sl_list(job, listing, &result);
 
     enum cli_status outcome = cli_finish_job(job, status, &result);
+    if (outcome == CLI_DONE)
+        cli_note_nameless_code(listing->routines);
     sl_result_release(&result);
     sl_disassembler_free(listing->disassembler);
-    sl_symbols_free(listing->symbols);
+    sl_routines_release(listing->routines);
+    sl_counts_free(listing->routines->counts);
     return outcome;
 }
 
@@ -145,10 +159,12 @@ static enum cli_status print_channel(const struct cli *cli, const struct sl_job 
 static enum cli_status print_listing(const struct cli *cli, const struct sl_job *job)
 {
     struct notes notes = {0};
+    struct sl_routines routines = {0};
     struct sl_listing listing = {.view = views[settings.view],
                                  .format = (enum sl_listing_format)cli->format,
                                  .last = settings.last,
                                  .by_time = merges_by_time(job),
+                                 .routines = &routines,
                                  .sink = {write_and_count, &notes},
                                  .lacks_lines = warn_of_missing_lines,
                                  .user = &notes};
@@ -194,6 +210,8 @@ static const struct cli_example examples[] = {
      "sightline decode cstrace.bin --image vmlinux --view instructions --last 100"},
     {"The branches into, within and out of one function, in one thread",
      "sightline decode perf.data --view branches --function 'parse_*' --thread 1234"},
+    {"Who called what, from one function down",
+     "sightline decode perf.data --calls --function main"},
     {"One millisecond, as source lines",
      "sightline decode perf.data --view lines --time 5021.100,5021.101"},
     {"What a Cortex-M prints, as it arrives on a serial port",

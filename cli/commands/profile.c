@@ -4,6 +4,8 @@
 #include "counts.h"
 #include "message.h"
 #include "output.h"
+#include "output/stacks.h"
+#include "stacks.h"
 #include "symbols/lines.h"
 
 #include <stdlib.h>
@@ -15,9 +17,12 @@ static struct {
     unsigned grouping;
     uint64_t top;
     const char *binary;
+    bool inclusive;
 } chosen = {.top = NOT_GIVEN};
 
-enum format { TABLE, JSON, AUTOFDO, LLVM, BOLT, COUNTS };
+static struct sl_call_profile calls;
+
+enum format { TABLE, JSON, FOLDED, CALLGRIND, AUTOFDO, LLVM, BOLT, COUNTS };
 
 static enum cli_status write_flat(const struct cli *cli, const struct sl_counts *counts)
 {
@@ -32,10 +37,26 @@ static enum cli_status write_flat(const struct cli *cli, const struct sl_counts 
         cli_note_missing_symbols(counts);
 
     bool ok = sl_flat_build(&flat, counts, chosen.grouping);
+    if (ok && chosen.inclusive) {
+        ok = sl_flat_add_inclusive(&flat, &calls, &cli->filter);
+        sl_flat_sort(&flat, cli->format == TABLE);
+    }
     if (ok)
         (cli->format == JSON ? sl_write_flat_json : sl_write_flat_table)(out, counts, &flat, limit);
     free(flat.rows.items);
     return cli_check_memory(counts, ok);
+}
+
+static enum cli_status write_stacks(const struct cli *cli, const struct sl_counts *counts)
+{
+    FILE *out = cli_output(cli);
+
+    if (!out)
+        return CLI_FAILED;
+    cli_note_missing_symbols(counts);
+    return cli_check_memory(counts, cli->format == FOLDED
+                                        ? sl_write_folded(out, &calls, &cli->filter)
+                                        : sl_write_callgrind(out, &calls));
 }
 
 /* Counts that have a build ID are in AutoFDO's own terms, so it alone can do without the file. */
@@ -81,6 +102,8 @@ static const struct {
 } formats[] = {
     [TABLE] = {0, write_flat},
     [JSON] = {0, write_flat},
+    [FOLDED] = {0, write_stacks},
+    [CALLGRIND] = {0, write_stacks},
     [AUTOFDO] = {CLI_ALL_JUMPS, write_for_compiler},
     [LLVM] = {CLI_ALL_JUMPS, write_for_compiler},
     [BOLT] = {CLI_ALL_JUMPS, write_for_compiler},
@@ -97,27 +120,72 @@ static enum cli_status keep_chosen_binary(struct sl_counts *counts)
     return outcome;
 }
 
-static enum cli_status run(struct cli *cli)
+static const char *conflict_in(const struct cli *cli)
+{
+    bool is_flat = formats[cli->format].write == write_flat;
+
+    if (!is_flat && (chosen.top != NOT_GIVEN || chosen.inclusive))
+        return "--top and --inclusive apply only to the table and to JSON";
+    if (!is_flat && chosen.grouping && (cli->format != FOLDED || chosen.grouping != SL_BY_THREAD))
+        return "--by applies only to the table and to JSON, and --by thread to folded stacks";
+    if (chosen.inclusive && chosen.grouping)
+        return "--inclusive counts by function";
+    if (formats[cli->format].write == write_stacks && chosen.binary)
+        return "call stacks pass through every image, so --binary does not apply";
+    if (cli->format == CALLGRIND && cli->filter.functions.count)
+        return "callgrind holds every function, so --function does not apply";
+    return NULL;
+}
+
+static enum cli_status add_stacks(void *cli, struct sl_capture *capture, const struct sl_job *job,
+                                  const struct sl_result *result)
+{
+    (void)capture, (void)result;
+    return cli_follow_stacks(cli, job, &calls.routines, sl_call_profile_observer(&calls), NULL);
+}
+
+static enum cli_status count(struct cli *cli, struct sl_counts *counts)
 {
     unsigned counting = formats[cli->format].counting;
-    struct sl_counts *counts;
 
-    if (formats[cli->format].write != write_flat && (chosen.grouping || chosen.top != NOT_GIVEN))
-        return cli_bad_usage(cli, "--by and --top apply only to the table and to JSON");
-    if (chosen.grouping == SL_BY_THREAD)
-        counting |= CLI_SPLIT_THREADS;
+    if (!chosen.inclusive && formats[cli->format].write != write_stacks)
+        return cli_count_into(cli,
+                              counting | (chosen.grouping == SL_BY_THREAD ? CLI_SPLIT_THREADS : 0),
+                              counts, NULL);
+    calls = (struct sl_call_profile){.by_thread = chosen.grouping == SL_BY_THREAD,
+                                     .with_sites = cli->format == CALLGRIND,
+                                     .routines.counts = counts};
+    cli->reads_twice = true;
 
-    enum cli_status outcome = cli_count(cli, counting, &counts);
+    enum cli_status outcome =
+        cli_count_into(cli, counting, counts, &(struct cli_visitor){add_stacks, cli});
+    cli_finish_call_profile(&calls);
+    return outcome;
+}
+
+static enum cli_status run(struct cli *cli)
+{
+    if (conflict_in(cli))
+        return cli_bad_usage(cli, "%s", conflict_in(cli));
+
+    struct sl_counts *counts = sl_counts_new(&cli->open);
+    if (!counts)
+        return cli_check(SL_ERR_MEMORY, NULL);
+
+    enum cli_status outcome = count(cli, counts);
     if (outcome == CLI_DONE && chosen.binary && formats[cli->format].write != write_for_compiler)
         outcome = keep_chosen_binary(counts);
     if (outcome == CLI_DONE)
         outcome = formats[cli->format].write(cli, counts);
+    sl_call_profile_release(&calls);
     sl_counts_free(counts);
     return outcome;
 }
 
 static const struct cli_option options[] = {
     CLI_CHOICE("by", "function|image|thread", &chosen.grouping, "what a row counts"),
+    CLI_FLAG("inclusive", &chosen.inclusive,
+             "follow the call stacks, and also count each function with all that it called"),
     CLI_NUMBER("top", "N", &chosen.top,
                "only the N hottest rows, or 0 for all (default: 40 in the table, all in JSON)"),
     CLI_TEXT("binary", "NAME", &chosen.binary,
@@ -129,6 +197,9 @@ static const struct cli_example examples[] = {
     {"The hottest functions", "sightline profile perf.data --symfs rootfs/"},
     {"Name a snapshot's code with its ELF file",
      "sightline profile snapshot/ --image firmware.elf"},
+    {"The costliest functions, with what they called", "sightline profile perf.data --inclusive"},
+    {"Call stacks for speedscope or flamegraph.pl",
+     "sightline profile perf.data --format folded -o stacks.folded"},
     {"A profile for clang -fprofile-sample-use, from several runs",
      "sightline profile run1.data run2.data --format llvm --binary server -o server.prof"},
     {"Save the counts, to merge them later",
@@ -137,16 +208,17 @@ static const struct cli_example examples[] = {
 
 const struct cli_command cli_profile_command = {
     .name = "profile",
-    .summary = "count instructions by function, or write a compiler's profile",
+    .summary = "count instructions by function or call stack, or for a compiler",
     .description =
         "Counts every instruction that ran, and cycles where they were traced. The operands are "
         "captures or saved counts; those of the same build add up.\n"
+        "folded is for flame graphs, and callgrind for KCachegrind; both hold call stacks. "
         "autofdo is for create_llvm_prof and create_gcov, llvm for clang and llvm-profdata, and "
         "bolt for perf2bolt --pa. counts is for merge, profile and coverage.",
     .operands = CLI_ONE_OR_MORE,
     .operand_names = "CAPTURE...",
     .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
-    .formats = "table|json|autofdo|llvm|bolt|counts",
+    .formats = "table|json|folded|callgrind|autofdo|llvm|bolt|counts",
     .options = options,
     .examples = examples,
     .run = run,

@@ -58,14 +58,6 @@ static struct spot spot_of(struct adder *adder, const struct sl_place *place, ui
     return (struct spot){entry, file.offset, file.span};
 }
 
-static const uint8_t *bytes_at(const struct sl_place *place, uint64_t address, uint64_t size)
-{
-    const struct sl_region *region = sl_code_find(place->code, address, place->spaces);
-    bool has_all = region && region->bytes && region->last - address >= size - 1;
-
-    return has_all ? region->bytes + (address - region->first) : NULL;
-}
-
 /* A debug file has no code to cut T32 by later, so that is done now, with the dump's. */
 static uint64_t span_in_function(const struct sl_counts *counts, const struct spot *spot)
 {
@@ -82,27 +74,18 @@ static uint64_t span_in_function(const struct sl_counts *counts, const struct sp
 static bool add_range(struct adder *adder, const struct sl_range_count *counted)
 {
     const struct sl_range *range = &counted->range;
-    struct sl_counted_run rest = {.start = range->start,
-                                  .count = counted->hits[0] + counted->hits[1],
-                                  .taken = sl_range_ends_in_branch(range) ? counted->hits[1] : 0,
-                                  .cycles = counted->cycles,
-                                  .size = (uint32_t)(range->end - range->start),
-                                  .instructions = range->instructions,
-                                  .thread = counted->place.thread,
-                                  .isa = range->isa,
-                                  .last_size = range->last_size,
-                                  .role = range->role};
+    struct sl_counted_run rest = sl_run_of(range);
 
+    rest.count = counted->hits[0] + counted->hits[1];
+    rest.taken = sl_range_ends_in_branch(range) ? counted->hits[1] : 0;
+    rest.cycles = counted->cycles;
+    rest.thread = counted->place.thread;
     while (rest.size && (rest.count || rest.cycles)) {
         struct spot spot = spot_of(adder, &counted->place, rest.start);
         if (spot.entry && spot.entry->image->debug_only)
             spot.span = span_in_function(adder->counts, &spot);
 
-        uint64_t halfwords = (spot.span + 1) & ~UINT64_C(1);
-        const uint8_t *bytes =
-            spot.span < rest.size ? bytes_at(&counted->place, rest.start, halfwords) : NULL;
-        struct sl_counted_run run = sl_cut_run(&rest, bytes, spot.span);
-
+        struct sl_counted_run run = sl_cut_placed_run(&rest, &counted->place, spot.span);
         run.start = spot.offset;
         if (!spot.entry || !SL_APPEND(spot.entry->runs, run))
             return false;

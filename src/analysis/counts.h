@@ -127,6 +127,17 @@ static inline struct sl_binary *sl_counts_binary(const struct sl_counts *counts,
 
 /* ---- Runs ---- */
 
+/* At its run-time address, and without counts. */
+static inline struct sl_counted_run sl_run_of(const struct sl_range *range)
+{
+    return (struct sl_counted_run){.start = range->start,
+                                   .size = (uint32_t)(range->end - range->start),
+                                   .instructions = range->instructions,
+                                   .isa = range->isa,
+                                   .last_size = range->last_size,
+                                   .role = range->role};
+}
+
 static inline uint64_t sl_last_of_run(const struct sl_counted_run *run)
 {
     return run->start + run->size - run->last_size;
@@ -135,6 +146,13 @@ static inline uint64_t sl_last_of_run(const struct sl_counted_run *run)
 /* Takes from a run the instructions that begin in its first `limit` bytes, and returns them. The
  * cycles stay with the last instruction. T32 needs the run's `bytes`, and is not cut without. */
 struct sl_counted_run sl_cut_run(struct sl_counted_run *run, const uint8_t *bytes, uint64_t limit);
+
+/* The same for a run that is still at its run-time address. */
+struct sl_counted_run sl_cut_placed_run(struct sl_counted_run *run, const struct sl_place *place,
+                                        uint64_t limit);
+
+/* NULL if the file lacks them. */
+const uint8_t *sl_bytes_of_run(const struct sl_counted_run *run, const struct sl_image *image);
 
 /* The part of a run that lies in one function, or in none. */
 struct sl_run_part {

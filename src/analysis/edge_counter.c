@@ -74,18 +74,10 @@ static void forget_edges(struct sl_edge_counter *counter)
 
 static bool follow_graph(struct sl_edge_counter *counter, const struct sl_graph *graph)
 {
-    size_t edges = (size_t)graph->block_count * 2, known = counter->by_edge.count;
-
     if (graph->generation != counter->generation)
         forget_edges(counter);
     counter->generation = graph->generation;
-    if (edges > known) {
-        if (!SL_RESERVE(counter->by_edge, edges - known))
-            return false;
-        memset(counter->by_edge.items + known, 0, (edges - known) * sizeof(uint32_t));
-        counter->by_edge.count = edges;
-    }
-    return true;
+    return SL_EXTEND(counter->by_edge, 2 * (size_t)graph->block_count);
 }
 
 static SL_NOINLINE uint32_t meet_edge(struct sl_edge_counter *counter, const struct sl_graph *graph,

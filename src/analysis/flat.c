@@ -126,11 +126,23 @@ static int compare_hottest_first(const void *left, const void *right)
     return a->start != b->start ? SL_COMPARE(a->start, b->start) : SL_COMPARE(a->thread, b->thread);
 }
 
+static int compare_most_inclusive_first(const void *left, const void *right)
+{
+    const struct sl_flat_row *a = left, *b = right;
+    return a->inclusive != b->inclusive ? SL_COMPARE(b->inclusive, a->inclusive)
+                                        : compare_hottest_first(left, right);
+}
+
+void sl_flat_sort(struct sl_flat *flat, bool by_inclusive)
+{
+    SL_SORT(flat->rows, by_inclusive ? compare_most_inclusive_first : compare_hottest_first);
+}
+
 bool sl_flat_build(struct sl_flat *flat, const struct sl_counts *counts, enum sl_grouping grouping)
 {
     *flat = (struct sl_flat){.grouping = grouping};
     if (!(grouping == SL_BY_THREAD ? add_threads : add_images)(flat, counts))
         return false;
-    SL_SORT(flat->rows, compare_hottest_first);
+    sl_flat_sort(flat, false);
     return true;
 }

@@ -16,6 +16,7 @@ struct sl_flat_row {
     /* By function. Code outside every symbol has a row for each stretch of addresses that ran. */
     const struct sl_function *function;
     uint64_t start, end; /* link addresses */
+    uint64_t inclusive;  /* with the instructions of its callees; 0 unless stacks were followed */
 
     /* By thread. */
     int32_t thread;                 /* -1 if unknown */
@@ -26,9 +27,12 @@ struct sl_flat {
     enum sl_grouping grouping;
     SL_ARRAY(struct sl_flat_row) rows; /* hottest first */
     uint64_t instructions, cycles;
+    uint64_t inclusive; /* the whole that the rows' inclusive counts are shares of, or 0 */
 };
 
 /* Sums settled counts. False if memory runs out; free rows.items in any case. */
 bool sl_flat_build(struct sl_flat *flat, const struct sl_counts *counts, enum sl_grouping grouping);
+
+void sl_flat_sort(struct sl_flat *flat, bool by_inclusive);
 
 #endif

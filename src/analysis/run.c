@@ -24,6 +24,29 @@ struct sl_counted_run sl_cut_run(struct sl_counted_run *run, const uint8_t *byte
     return head;
 }
 
+static const uint8_t *bytes_at(const struct sl_place *place, uint64_t address, uint64_t size)
+{
+    const struct sl_region *region = sl_code_find(place->code, address, place->spaces);
+    bool has_all = region && region->bytes && region->last - address >= size - 1;
+
+    return has_all ? region->bytes + (address - region->first) : NULL;
+}
+
+struct sl_counted_run sl_cut_placed_run(struct sl_counted_run *run, const struct sl_place *place,
+                                        uint64_t limit)
+{
+    uint64_t halfwords = (limit + 1) & ~UINT64_C(1);
+    return sl_cut_run(run, limit < run->size ? bytes_at(place, run->start, halfwords) : NULL,
+                      limit);
+}
+
+const uint8_t *sl_bytes_of_run(const struct sl_counted_run *run, const struct sl_image *image)
+{
+    bool has_bytes =
+        !image->debug_only && run->start < image->size && run->size <= image->size - run->start;
+    return has_bytes ? image->bytes + run->start : NULL;
+}
+
 bool sl_next_run_part(struct sl_counted_run *rest, const struct sl_binary *binary,
                       struct sl_run_part *part)
 {
@@ -32,11 +55,8 @@ bool sl_next_run_part(struct sl_counted_run *rest, const struct sl_binary *binar
 
     if (!rest->size)
         return false;
-    bool has_bytes =
-        !image->debug_only && rest->start < image->size && rest->size <= image->size - rest->start;
     part->link_address = sl_binary_link_address(binary, rest->start);
     part->function = sl_binary_function_at(binary, part->link_address, &end);
-    part->run =
-        sl_cut_run(rest, has_bytes ? image->bytes + rest->start : NULL, end - part->link_address);
+    part->run = sl_cut_run(rest, sl_bytes_of_run(rest, image), end - part->link_address);
     return true;
 }

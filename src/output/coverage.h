@@ -11,7 +11,7 @@ struct sl_coverage_output {
     FILE *out;
     const struct sl_counts *counts;
     enum sl_coverage_detail detail;
-    struct sl_coverage_summary total; /* the caller adds each image before it is written */
+    struct sl_coverage_summary total; /* of the images so far */
     struct sl_json json;
 };
 
@@ -22,5 +22,9 @@ struct sl_coverage_format {
 };
 
 extern const struct sl_coverage_format sl_coverage_table, sl_coverage_json, sl_coverage_lcov;
+
+/* `is_chosen` may be NULL, for every image. False if memory runs out. */
+bool sl_write_coverage(struct sl_coverage_output *output, const struct sl_coverage_format *format,
+                       const struct sl_filter *filter, bool (*is_chosen)(struct sl_image_counts *));
 
 #endif

@@ -48,6 +48,8 @@ void sl_write_flat_json(FILE *out, const struct sl_counts *counts, const struct 
         case SL_BY_THREAD: write_thread(&json, row); break;
         }
         sl_json_number(&json, "instructions", row->instructions);
+        if (flat->inclusive)
+            sl_json_number(&json, "inclusive", row->inclusive);
         if (flat->cycles)
             sl_json_number(&json, "cycles", row->cycles);
         sl_json_close(&json, '}');

@@ -11,7 +11,7 @@ struct table {
     FILE *out;
     const struct sl_counts *counts;
     const struct sl_flat *flat;
-    int instructions_width, cycles_width, image_width;
+    int inclusive_width, instructions_width, cycles_width, image_width;
 };
 
 const char *sl_flat_row_name(const struct sl_flat_row *row, char spare[40])
@@ -22,10 +22,16 @@ const char *sl_flat_row_name(const struct sl_flat_row *row, char spare[40])
     return spare;
 }
 
-static void write_costs(const struct table *table, uint64_t instructions, uint64_t cycles)
+/* Inclusive counts do not add up, so a sum of rows has none. */
+static void write_costs(const struct table *table, uint64_t inclusive, uint64_t instructions,
+                        uint64_t cycles)
 {
     const struct sl_flat *flat = table->flat;
 
+    if (flat->inclusive)
+        fprintf(table->out, "%*s  %6s  ", table->inclusive_width,
+                inclusive ? sl_grouped(inclusive).text : "",
+                inclusive ? sl_percent(inclusive, flat->inclusive).text : "");
     fprintf(table->out, "%*s  %6s  ", table->instructions_width, sl_grouped(instructions).text,
             sl_percent(instructions, flat->instructions).text);
     if (flat->cycles)
@@ -35,6 +41,8 @@ static void write_costs(const struct table *table, uint64_t instructions, uint64
 
 static void write_titles(const struct table *table)
 {
+    if (table->flat->inclusive)
+        fprintf(table->out, "%*s   Share  ", table->inclusive_width, "Inclusive");
     fprintf(table->out, "%*s   Share  ", table->instructions_width, "Instructions");
     if (table->flat->cycles)
         fprintf(table->out, "%*s   Share  ", table->cycles_width, "Cycles");
@@ -93,6 +101,7 @@ void sl_write_flat_table(FILE *out, const struct sl_counts *counts, const struct
     struct table table = {.out = out,
                           .counts = counts,
                           .flat = flat,
+                          .inclusive_width = width_of("Inclusive", flat->inclusive),
                           .instructions_width = width_of("Instructions", instructions),
                           .cycles_width = width_of("Cycles", cycles),
                           .image_width = image_width(counts, flat, shown)};
@@ -100,7 +109,7 @@ void sl_write_flat_table(FILE *out, const struct sl_counts *counts, const struct
     write_titles(&table);
     for (size_t i = 0; i < shown; i++) {
         const struct sl_flat_row *row = &flat->rows.items[i];
-        write_costs(&table, row->instructions, row->cycles);
+        write_costs(&table, row->inclusive, row->instructions, row->cycles);
         if (flat->grouping == SL_BY_THREAD)
             write_thread(out, row);
         else
@@ -110,10 +119,10 @@ void sl_write_flat_table(FILE *out, const struct sl_counts *counts, const struct
         cycles -= row->cycles;
     }
     if (shown < flat->rows.count) {
-        write_costs(&table, instructions, cycles);
+        write_costs(&table, 0, instructions, cycles);
         fprintf(out, "(%s more)\n", sl_grouped(flat->rows.count - shown).text);
     }
-    write_costs(&table, flat->instructions, flat->cycles);
+    write_costs(&table, 0, flat->instructions, flat->cycles);
     fputs("Total\n", out);
     if (sl_counts_have_losses(&counts->totals))
         sl_write_losses(out, &counts->totals);

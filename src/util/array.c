@@ -15,3 +15,15 @@ bool sl_array_grow(void *items, size_t *capacity, size_t needed, size_t item_siz
     *capacity = larger;
     return true;
 }
+
+bool sl_array_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t item_size)
+{
+    char *bytes;
+
+    if (needed > *capacity && !sl_array_grow(items, capacity, needed, item_size))
+        return false;
+    memcpy(&bytes, items, sizeof bytes);
+    memset(bytes + *count * item_size, 0, (needed - *count) * item_size);
+    *count = needed;
+    return true;
+}

@@ -19,6 +19,14 @@ bool sl_array_grow(void *items, size_t *capacity, size_t needed, size_t item_siz
      sl_array_grow(&(array).items, &(array).capacity, (array).count + (extra),                     \
                    sizeof(__typeof__(*(array).items))))
 
+bool sl_array_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t item_size);
+
+/* Appends zeroed items until there are at least `needed`; false if memory runs out. */
+#define SL_EXTEND(array, needed)                                                                   \
+    ((array).count >= (needed) ||                                                                  \
+     sl_array_extend(&(array).items, &(array).count, &(array).capacity, needed,                    \
+                     sizeof(__typeof__(*(array).items))))
+
 /* Appends a value; false if memory runs out. */
 #define SL_APPEND(array, ...)                                                                      \
     (SL_RESERVE(array, 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))

@@ -13,15 +13,7 @@ bool sl_edge_cache_prepare(struct sl_edge_cache *cache, const struct sl_graph *g
         cache->graph = graph;
         cache->generation = graph->generation;
     }
-
-    size_t added = 2 * (size_t)graph->block_count - cache->entries.count;
-    if (added == 0)
-        return true;
-    if (!SL_RESERVE(cache->entries, added))
-        return false;
-    memset(cache->entries.items + cache->entries.count, 0, added * sizeof *cache->entries.items);
-    cache->entries.count += added;
-    return true;
+    return SL_EXTEND(cache->entries, 2 * (size_t)graph->block_count);
 }
 
 void sl_edge_cache_release(struct sl_edge_cache *cache)

@@ -26,6 +26,27 @@ void sl_lane_close(struct sl_lane *lane)
     *lane = (struct sl_lane){0};
 }
 
+static bool may_bring_a_thread(const struct sl_element *element, const struct sl_track *track)
+{
+    return element->kind == SL_ELEMENT_TRACE_ON ||
+           (element->kind == SL_ELEMENT_CONTEXT &&
+            element->context.context_id != track->context.context_id);
+}
+
+/* A core's latest timestamp can be older than the thread's last moments on another core. The first
+ * timestamp of its turn is not. */
+static uint64_t time_of_turn(const struct sl_cursor *cursor, uint64_t otherwise)
+{
+    const struct sl_trail *trail = cursor->batch.trail;
+
+    for (size_t i = cursor->event_at; i < trail->events.count; i++) {
+        const struct sl_element *element = &trail->events.items[i].element;
+        if (element->kind == SL_ELEMENT_TIMESTAMP || element->kind == SL_ELEMENT_UNSYNCED)
+            return sl_element_time(element, otherwise);
+    }
+    return otherwise;
+}
+
 enum sl_status sl_lane_fill(struct sl_lane *lane, struct sl_lister *lister)
 {
     struct sl_cursor *cursor = &lane->cursor;
@@ -38,7 +59,10 @@ enum sl_status sl_lane_fill(struct sl_lane *lane, struct sl_lister *lister)
     }
 
     const struct sl_element *element = sl_cursor_element(cursor);
-    uint64_t time = lister->tracks[cursor->batch.source].time;
-    lane->next_time = element ? sl_element_time(element, time) : time;
+    const struct sl_track *track = &lister->tracks[cursor->batch.source];
+    if (element && lister->listing->view->follows_threads && may_bring_a_thread(element, track))
+        lane->next_time = time_of_turn(cursor, track->time);
+    else
+        lane->next_time = element ? sl_element_time(element, track->time) : track->time;
     return SL_OK;
 }

@@ -23,11 +23,14 @@ bool sl_lister_init(struct sl_lister *lister, const struct sl_listing *listing,
         if (state_size && !(lister->tracks[i].state = calloc(1, state_size)))
             return false;
     }
-    return lister->tracks != NULL;
+    return lister->tracks &&
+           (!listing->view->open || (lister->state = listing->view->open(lister)) != NULL);
 }
 
 void sl_lister_release(struct sl_lister *lister)
 {
+    if (lister->state)
+        lister->listing->view->close(lister->state);
     for (size_t i = 0; lister->tracks && i < lister->capture->sources.count; i++) {
         free(lister->tracks[i].state);
         free(lister->tracks[i].held.items);
@@ -122,7 +125,8 @@ static void list_ranges(struct sl_lister *lister, struct sl_cursor *cursor)
                      ? trail->events.items[cursor->event_at].after
                      : trail->edges.count;
 
-    if (!view->ranges || (!view->state_size && !sl_track_is_selected(lister->track))) {
+    if (!view->ranges ||
+        (!view->state_size && !view->open && !sl_track_is_selected(lister->track))) {
         cursor->edge_at = end;
         return;
     }

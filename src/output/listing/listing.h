@@ -17,7 +17,10 @@ enum { SL_SHORTEST_TAIL = 8 << 10 };
 /* What the lines are: see view.h. */
 struct sl_listing_view;
 extern const struct sl_listing_view sl_ranges_view, sl_branches_view, sl_instructions_view,
-    sl_lines_view;
+    sl_lines_view, sl_calls_view;
+
+struct sl_routines;
+struct sl_stack_observer;
 
 struct sl_listing {
     const struct sl_listing_view *view;
@@ -27,6 +30,8 @@ struct sl_listing {
     bool by_time;  /* merge the sources; like `last`, not for live buffers */
     struct sl_symbols *symbols;
     struct sl_disassembler *disassembler; /* for sl_instructions_view; NULL leaves only opcodes */
+    struct sl_routines *routines;         /* for sl_calls_view */
+    const struct sl_stack_observer *observer; /* for sl_follow_stacks */
     struct sl_sink sink;
 
     /* Optional. Called whenever sl_lines_view meets new code in an image without source lines. */

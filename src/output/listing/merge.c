@@ -134,7 +134,9 @@ static enum sl_status list(struct merge *merge)
     SL_TRY(open_lanes(merge));
     for (struct sl_lane *lane; (lane = earliest_lane(merge));)
         SL_TRY(advance(merge, lane, merge->lister.listing->by_time ? lane->next_time : UINT64_MAX));
-    return SL_OK;
+
+    const struct sl_listing_view *view = merge->lister.listing->view;
+    return !view->finish || view->finish(&merge->lister) ? SL_OK : SL_ERR_MEMORY;
 }
 
 enum sl_status sl_list_in_lanes(const struct sl_job *job, const struct sl_listing *listing,

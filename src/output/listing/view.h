@@ -18,6 +18,7 @@ struct sl_lister {
     bool out_of_memory;     /* sticky */
     struct sl_track *track; /* of the batch in hand */
     struct sl_edge_cache cache;
+    void *state; /* the view's, for all sources */
 };
 
 struct sl_listing_view {
@@ -26,6 +27,11 @@ struct sl_listing_view {
     uint32_t needed_kinds;  /* those that `element` must see in any case */
     size_t state_size;      /* of track->state, which starts zeroed */
     bool is_parallel;       /* needs no state, and nothing that threads cannot share */
+    bool follows_threads;   /* from one source to another, so it needs their turns in order */
+
+    /* Optional. They make and free lister->state; NULL if memory runs out. */
+    void *(*open)(struct sl_lister *lister);
+    void (*close)(void *state);
 
     /* Appends an edge's fixed text, in any layout that `ranges` understands, to the cache's pool.
      * False if memory runs out. */
@@ -36,6 +42,9 @@ struct sl_listing_view {
 
     /* Optional. Sees each other element before the track does, and may write rows too. */
     void (*element)(struct sl_lister *lister, const struct sl_element *element);
+
+    /* Optional, and not for a parallel view. Follows the last element; false if memory runs out. */
+    bool (*finish)(struct sl_lister *lister);
 };
 
 /* The elements after which the next range need not follow from the previous one. */

@@ -1,0 +1,15 @@
+# Sets `result` to a generated C file that holds each named file of `folder` as a string:
+# page.css becomes sl_page_css. Editing one of them configures again.
+function(sightline_embed result folder)
+  set(text "")
+  foreach(name ${ARGN})
+    set(path ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/${name})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+    string(MAKE_C_IDENTIFIER sl_${name} symbol)
+    string(APPEND text "const char ${symbol}[] = \"${bytes}\";\n")
+  endforeach()
+  set(${result} ${CMAKE_CURRENT_BINARY_DIR}/${result}.c PARENT_SCOPE)
+  file(CONFIGURE OUTPUT ${result}.c CONTENT "${text}" @ONLY)
+endfunction()

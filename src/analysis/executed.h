@@ -1,0 +1,23 @@
+/* Each instruction of one image that ran, for results that go down to addresses. */
+#ifndef SL_ANALYSIS_EXECUTED_H
+#define SL_ANALYSIS_EXECUTED_H
+
+#include "analysis/counts.h"
+
+/* T32 whose file lacks the code cannot be cut up, so there one entry counts for a whole run. */
+struct sl_executed {
+    uint64_t link_address;
+    uint64_t count;
+    const uint8_t *bytes; /* NULL if the file lacks them */
+    uint32_t size;
+    uint8_t isa; /* enum sl_isa */
+};
+
+typedef SL_ARRAY(struct sl_executed) sl_executed_list;
+
+/* Fills an empty list, by rising address, with what begins from `start` up to `end`. False if
+ * memory runs out. */
+bool sl_list_executed(sl_executed_list *list, const struct sl_image_counts *entry,
+                      const struct sl_binary *binary, uint64_t start, uint64_t end);
+
+#endif

@@ -1,0 +1,175 @@
+/* A thread's counts gather in a tree of their own for as long as its stack holds, because a return
+ * can still reveal a caller of all of them. Then they move to the profile's tree. */
+#include "analysis/stacks/call_profile.h"
+
+#include <stdlib.h>
+
+enum { MOST_OPEN_NODES = 1 << 18 }; /* past this, counts move early */
+
+struct sl_open_stretch {
+    struct sl_call_tree tree; /* frames' marks are its nodes */
+    struct sl_stack *stack;
+    SL_ARRAY(uint32_t) roots; /* innermost first; all but the last have become callers */
+    uint64_t counted;         /* of the thread's instructions */
+    uint32_t current;
+    bool is_whole;
+};
+
+static bool add_root(struct sl_open_stretch *stretch)
+{
+    uint32_t root = (uint32_t)stretch->tree.nodes.count;
+    return SL_EXTEND(stretch->tree.nodes, root + 1) && SL_APPEND(stretch->roots, root);
+}
+
+static uint32_t site_number(struct sl_call_profile *profile, uint64_t site)
+{
+    if (!profile->with_sites || !site || profile->sites.count >= SL_MAX_CALL_SITES - 1)
+        return 0;
+
+    uint64_t *known = sl_map_at(&profile->site_numbers, site);
+    if (known && !*known && SL_APPEND(profile->sites, site))
+        *known = profile->sites.count;
+    profile->routines.out_of_memory |= !known || !*known;
+    return known ? (uint32_t)*known : 0;
+}
+
+static bool descend(struct sl_call_profile *profile, struct sl_open_stretch *stretch,
+                    struct sl_stack_frame *frame)
+{
+    size_t before = stretch->tree.nodes.count;
+    uint32_t node = sl_call_tree_child(&stretch->tree, stretch->current, frame->routine,
+                                       site_number(profile, frame->site));
+
+    profile->open_nodes += stretch->tree.nodes.count - before;
+    frame->mark = stretch->current = node;
+    return node;
+}
+
+/* What was the root becomes the frame, under a new root. */
+static bool reveal(struct sl_call_profile *profile, struct sl_open_stretch *stretch,
+                   struct sl_stack_frame *frame)
+{
+    uint32_t node = SL_LAST(stretch->roots);
+
+    if (!add_root(stretch))
+        return false;
+    profile->open_nodes++;
+    stretch->tree.nodes.items[node].routine = frame->routine;
+    stretch->tree.nodes.items[node].parent = SL_LAST(stretch->roots);
+    frame->mark = stretch->current = node;
+    return true;
+}
+
+static void count_up(struct sl_open_stretch *stretch)
+{
+    stretch->tree.nodes.items[stretch->current].instructions +=
+        stretch->stack->instructions - stretch->counted;
+    stretch->counted = stretch->stack->instructions;
+}
+
+/* A moved node's `total` is the node that it became. */
+static bool move_node(struct sl_call_tree *tree, struct sl_call_node *nodes, size_t index)
+{
+    struct sl_call_node *node = &nodes[index];
+
+    node->total = sl_call_tree_limited_child(tree, (uint32_t)nodes[node->parent].total,
+                                             node->routine, node->site);
+    if (node->total) {
+        tree->nodes.items[node->total].instructions += node->instructions;
+        tree->nodes.items[node->total].calls += node->calls;
+    }
+    return node->total;
+}
+
+static bool move_counts(struct sl_call_profile *profile, struct sl_open_stretch *stretch)
+{
+    struct sl_call_tree *tree = &profile->tree;
+    struct sl_call_node *nodes = stretch->tree.nodes.items;
+    uint32_t root = SL_LAST(stretch->roots), base = 0;
+    bool ok = true;
+
+    if (profile->by_thread)
+        ok = (base = sl_call_tree_child(tree, base, stretch->stack->name, 0)) != 0;
+    if (ok && !stretch->is_whole)
+        ok = (base = sl_call_tree_child(tree, base, SL_UNKNOWN_CALLERS, 0)) != 0;
+    nodes[root].total = base;
+    for (size_t i = stretch->roots.count - 1; ok && i-- > 0;)
+        ok = move_node(tree, nodes, stretch->roots.items[i]);
+    for (size_t i = 0; ok && i < stretch->tree.nodes.count; i++)
+        ok = i == root || nodes[i].total || move_node(tree, nodes, i);
+
+    profile->open_nodes -= stretch->tree.nodes.count - 1;
+    sl_call_tree_release(&stretch->tree);
+    stretch->roots.count = stretch->current = 0;
+    return ok;
+}
+
+static bool move_all_counts(struct sl_call_profile *profile)
+{
+    SL_EACH (stretch, profile->stretches) {
+        if (!stretch->roots.count)
+            continue;
+        count_up(stretch);
+        if (!move_counts(profile, stretch) || !add_root(stretch))
+            return false;
+        SL_EACH (frame, stretch->stack->frames)
+            if (!descend(profile, stretch, frame))
+                return false;
+    }
+    /* The frames themselves may be that many, and must not cause a move at every call. */
+    profile->most_open_nodes = 2 * profile->open_nodes;
+    return true;
+}
+
+static bool open_stretch(struct sl_call_profile *profile, struct sl_stack *stack)
+{
+    if (!SL_EXTEND(profile->stretches, stack->index + 1))
+        return false;
+
+    struct sl_open_stretch *stretch = &profile->stretches.items[stack->index];
+    bool ok = !stretch->roots.count || move_counts(profile, stretch);
+    stretch->stack = stack;
+    stretch->is_whole = stack->is_whole;
+    stretch->counted = stack->instructions;
+    return ok && add_root(stretch);
+}
+
+static bool take_change(void *user, struct sl_stack *stack, enum sl_stack_change change)
+{
+    struct sl_call_profile *profile = user;
+    struct sl_stack_frame *frame = &SL_LAST(stack->frames);
+
+    if (change == SL_STACK_FOUND && !open_stretch(profile, stack))
+        return false;
+
+    struct sl_open_stretch *stretch = &profile->stretches.items[stack->index];
+    count_up(stretch);
+    if (!sl_change_enters(change)) {
+        stretch->current =
+            stack->frames.count > 1 ? (uint32_t)frame[-1].mark : SL_LAST(stretch->roots);
+        return change != SL_STACK_LOST || stack->frames.count > 1 || move_counts(profile, stretch);
+    }
+    if (!(change == SL_STACK_REVEALED ? reveal : descend)(profile, stretch, frame))
+        return false;
+    stretch->tree.nodes.items[stretch->current].calls += change < SL_STACK_FOUND;
+    return profile->open_nodes < SL_MAX(MOST_OPEN_NODES, profile->most_open_nodes) ||
+           move_all_counts(profile);
+}
+
+struct sl_stack_observer sl_call_profile_observer(struct sl_call_profile *profile)
+{
+    return (struct sl_stack_observer){.user = profile, .change = take_change};
+}
+
+void sl_call_profile_release(struct sl_call_profile *profile)
+{
+    SL_EACH (stretch, profile->stretches) {
+        sl_call_tree_release(&stretch->tree);
+        free(stretch->roots.items);
+    }
+    free(profile->stretches.items);
+    free(profile->sites.items);
+    sl_map_release(&profile->site_numbers);
+    sl_call_tree_release(&profile->tree);
+    sl_routines_release(&profile->routines);
+}

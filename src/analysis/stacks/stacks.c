@@ -1,0 +1,331 @@
+/* Why it is fast: each edge is looked up once. After that, a range that stays in its function costs
+ * one comparison and one addition, and only the others go through the rules. */
+#include "analysis/stacks/rules.h"
+#include "protocol/features.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define NO_HOME UINT32_MAX /* matches no step */
+
+/* What an edge does. Zeroed until it is first met. */
+struct step {
+    struct sl_code_point point; /* of its start; no home if it spans several functions */
+    uint32_t next_home;         /* NO_HOME if the rules must see what follows */
+    uint32_t instructions;
+    uint64_t site;
+    uint8_t transfer;
+};
+
+struct sl_stacks {
+    const struct sl_capture *capture;
+    struct sl_stack_editor editor;
+    SL_ARRAY(struct sl_stack *) threads;
+    struct sl_map by_key;      /* to 1 + an index in `threads` */
+    struct sl_stack **running; /* by source; NULL at first */
+    SL_ARRAY(struct step) steps;
+    uint32_t generation;
+    bool in_time_order;
+    bool is_selected;
+};
+
+struct sl_stacks *sl_stacks_new(const struct sl_capture *capture, struct sl_routines *routines,
+                                struct sl_stack_observer observer, bool in_time_order)
+{
+    struct sl_stacks *stacks = malloc(sizeof *stacks);
+    if (!stacks)
+        return NULL;
+
+    *stacks = (struct sl_stacks){.capture = capture,
+                                 .editor = {.routines = routines, .observer = observer},
+                                 .running = calloc(capture->sources.count + 1, sizeof(void *)),
+                                 .in_time_order = in_time_order};
+    if (stacks->running && sl_routines_begin_capture(routines))
+        return stacks;
+    sl_stacks_free(stacks);
+    return NULL;
+}
+
+void sl_stacks_free(struct sl_stacks *stacks)
+{
+    if (!stacks)
+        return;
+    SL_EACH (stack, stacks->threads) {
+        free((*stack)->frames.items);
+        free((*stack)->interrupted.items);
+        free(*stack);
+    }
+    free(stacks->threads.items);
+    sl_map_release(&stacks->by_key);
+    free(stacks->running);
+    free(stacks->steps.items);
+    free(stacks);
+}
+
+static bool has_memory(const struct sl_stacks *stacks)
+{
+    return !stacks->editor.out_of_memory && !stacks->editor.routines->out_of_memory;
+}
+
+/* ---- Threads ---- */
+
+/* Thread 0 is every core's idle task, so each source has its own. */
+static uint64_t key_of(const struct sl_stacks *stacks, struct sl_stack_origin origin)
+{
+    const struct sl_context *context = origin.context;
+    uint64_t id = context->has_context_id ? context->context_id : 0;
+    uint64_t machine = context->has_vmid ? context->vmid & 0xffff : 0;
+
+    if (context->thread > 0)
+        return UINT64_C(1) << 63 | (uint64_t)context->thread;
+    return (id && stacks->in_time_order ? 0 : (origin.source + UINT64_C(1)) << 48) | machine << 32 |
+           id;
+}
+
+static uint32_t name_thread(struct sl_stacks *stacks, struct sl_stack_origin origin)
+{
+    const struct sl_context *context = origin.context;
+    const struct sl_thread *thread = sl_capture_thread(stacks->capture, context->thread);
+    const char *source = stacks->capture->sources.items[origin.source].name;
+    bool has_id = context->has_context_id && context->context_id;
+    char name[160], machine[32] = "";
+
+    if (context->has_vmid && context->vmid)
+        snprintf(machine, sizeof machine, " of VM %" PRIu32, context->vmid);
+    if (context->thread > 0)
+        snprintf(name, sizeof name, "%.100s/%" PRId32,
+                 thread && thread->name && *thread->name ? thread->name : "thread",
+                 context->thread);
+    else if (has_id && (stacks->in_time_order || stacks->capture->sources.count == 1))
+        snprintf(name, sizeof name, "context 0x%" PRIx32 "%s", context->context_id, machine);
+    else if (has_id)
+        snprintf(name, sizeof name, "context 0x%" PRIx32 "%s on %.80s", context->context_id,
+                 machine, source);
+    else
+        snprintf(name, sizeof name, "%.100s%s", source, machine);
+    return sl_routine_named(stacks->editor.routines, SL_ROUTINE_THREAD, name);
+}
+
+static struct sl_stack *thread_of(struct sl_stacks *stacks, struct sl_stack_origin origin)
+{
+    uint64_t key = key_of(stacks, origin);
+    struct sl_stack *stack = stacks->running[origin.source];
+    if (stack && stack->key == key)
+        return stack;
+
+    uint64_t *known = sl_map_at(&stacks->by_key, key);
+    if (known && *known)
+        return stacks->threads.items[*known - 1];
+    if (!known || !SL_RESERVE(stacks->threads, 1) || !(stack = malloc(sizeof *stack)))
+        return NULL;
+    *stack = (struct sl_stack){.departure.target = SL_NO_ADDRESS,
+                               .key = key,
+                               .index = (uint32_t)stacks->threads.count,
+                               .source = origin.source,
+                               .name = name_thread(stacks, origin),
+                               .process = origin.context->process,
+                               .thread = origin.context->thread};
+    stacks->threads.items[stacks->threads.count++] = stack;
+    *known = stacks->threads.count;
+    return stack;
+}
+
+/* The thread is seen to run on the source. */
+static void schedule(struct sl_stacks *stacks, struct sl_stack *stack, uint32_t source)
+{
+    if (stacks->running[source] != stack || stack->source != source)
+        stack->departure.is_interrupted = true;
+    stacks->running[source] = stack;
+    stack->source = source;
+    stacks->editor.hides_returns =
+        sl_source_has(&stacks->capture->sources.items[source].config, SL_FEATURE_RETURN_STACK);
+}
+
+/* ---- Ranges ---- */
+
+static bool follow_graph(struct sl_stacks *stacks, const struct sl_graph *graph)
+{
+    if (graph->generation != stacks->generation)
+        stacks->steps.count = 0;
+    stacks->generation = graph->generation;
+    return SL_EXTEND(stacks->steps, 2 * (size_t)graph->block_count);
+}
+
+static enum sl_transfer_of_control transfer_of(const struct sl_range *range)
+{
+    if (!range->executed || !sl_range_ends_in_branch(range))
+        return SL_GOES_ON;
+    switch (range->role) {
+    case SL_ROLE_CALL: return SL_CALLS;
+    case SL_ROLE_RETURN:
+    case SL_ROLE_LIKELY_RETURN: return SL_RETURNS;
+    case SL_ROLE_EXCEPTION_RETURN: return SL_LEAVES_HANDLER;
+    default: break;
+    }
+    if (range->waypoint == SL_WAYPOINT_DIRECT)
+        return SL_GOES_ON;
+    return range->isa == SL_ISA_A64 ? SL_JUMPS : SL_MAY_RETURN;
+}
+
+static void count(struct sl_stacks *stacks, uint64_t instructions)
+{
+    const struct sl_stack_editor *editor = &stacks->editor;
+
+    if (!stacks->is_selected)
+        return;
+    editor->stack->instructions += instructions;
+    if (editor->observer.ran)
+        editor->observer.ran(editor->observer.user, editor->stack, instructions);
+}
+
+static void depart(struct sl_stacks *stacks, const struct sl_graph *graph, uint32_t edge)
+{
+    const struct sl_range *range = &graph->ranges[edge];
+    const struct step *step = &stacks->steps.items[edge];
+
+    stacks->editor.stack->departure = (struct sl_departure){.target = SL_NO_ADDRESS,
+                                                            .return_address = range->end,
+                                                            .site = step->site,
+                                                            .transfer = step->transfer};
+}
+
+static uint64_t target_of(const struct sl_graph *graph, uint32_t edge)
+{
+    const struct sl_range *range = &graph->ranges[edge];
+
+    if (!range->executed || !sl_range_ends_in_branch(range))
+        return range->end;
+    return range->waypoint == SL_WAYPOINT_DIRECT ? graph->blocks[edge / 2].target : SL_NO_ADDRESS;
+}
+
+/* Takes a range function by function, and describes its edge on the way. */
+static SL_NOINLINE void take_slowly(struct sl_stacks *stacks, const struct sl_graph *graph,
+                                    uint32_t edge)
+{
+    const struct sl_range *range = &graph->ranges[edge];
+    struct sl_place place = sl_place_of(graph, edge);
+    struct sl_counted_run rest = sl_run_of(range);
+    struct step step = {.next_home = NO_HOME, .transfer = transfer_of(range)};
+
+    do {
+        uint64_t address = rest.start, span;
+        step.point = sl_routines_locate(stacks->editor.routines, &place, address, &span);
+
+        struct sl_counted_run part = sl_cut_placed_run(&rest, &place, span);
+        step.instructions = part.instructions;
+        step.site = step.point.link_address + part.size - part.last_size;
+        sl_stack_arrive(&stacks->editor, address, &step.point);
+        count(stacks, part.instructions);
+    } while (rest.size);
+
+    if (step.transfer == SL_GOES_ON)
+        step.next_home = step.point.home;
+    if (step.instructions != range->instructions)
+        step.point.home = SL_NO_ROUTINE;
+    stacks->steps.items[edge] = step;
+}
+
+static void take_edges(struct sl_stacks *stacks, const struct sl_graph *graph, const uint32_t *edge,
+                       const uint32_t *end)
+{
+    const struct step *steps = stacks->steps.items;
+
+    while (edge < end) {
+        const struct step *step = &steps[*edge];
+        uint64_t instructions = 0;
+
+        if (SL_LIKELY(step->point.home)) {
+            sl_stack_arrive(&stacks->editor, graph->ranges[*edge].start, &step->point);
+            instructions = step->instructions;
+        } else {
+            take_slowly(stacks, graph, *edge);
+        }
+        for (uint32_t home = step->next_home; ++edge < end && steps[*edge].point.home == home;) {
+            instructions += steps[*edge].instructions;
+            home = steps[*edge].next_home;
+        }
+        count(stacks, instructions);
+        depart(stacks, graph, edge[-1]);
+    }
+}
+
+bool sl_stacks_add_ranges(struct sl_stacks *stacks, struct sl_stack_origin origin,
+                          const struct sl_graph *graph, const uint32_t *edges, size_t count)
+{
+    struct sl_stack *stack = stacks->editor.stack = thread_of(stacks, origin);
+
+    if (!stack || !follow_graph(stacks, graph))
+        return false;
+    schedule(stacks, stack, origin.source);
+    stack->time = origin.time;
+    stacks->is_selected = origin.is_selected;
+    take_edges(stacks, graph, edges, edges + count);
+    stack->departure.target = target_of(graph, edges[count - 1]);
+    return has_memory(stacks);
+}
+
+/* ---- Other elements ---- */
+
+static void enter_missing_code(struct sl_stack_editor *editor, uint64_t address)
+{
+    sl_stack_arrive(editor, address, &(struct sl_code_point){.home = SL_MISSING_CODE});
+    editor->stack->departure.transfer = SL_RUNS_UNSEEN;
+}
+
+/* A source can report these after its thread has moved to another. */
+static void take_break(struct sl_stack_editor *editor, const struct sl_element *element)
+{
+    struct sl_departure *departure = &editor->stack->departure;
+
+    switch (element->kind) {
+    case SL_ELEMENT_GAP:
+    case SL_ELEMENT_UNKNOWN_PATH: sl_stack_lose(editor); break;
+    case SL_ELEMENT_TRANSACTION:
+        if (element->transaction == SL_TRANSACTION_FAIL)
+            sl_stack_lose(editor);
+        break;
+    case SL_ELEMENT_TRACE_ON:
+        if (element->trace_on_reason == SL_TRACE_ON_OVERFLOW)
+            sl_stack_lose(editor);
+        departure->is_interrupted = true;
+        break;
+    case SL_ELEMENT_UNSYNCED: departure->is_interrupted = true; break;
+    case SL_ELEMENT_EXCEPTION_RETURN:
+        departure->transfer = SL_LEAVES_HANDLER;
+        departure->target = SL_NO_ADDRESS;
+        break;
+    default: break;
+    }
+}
+
+bool sl_stacks_add_element(struct sl_stacks *stacks, struct sl_stack_origin origin,
+                           const struct sl_element *element)
+{
+    struct sl_stack_editor *editor = &stacks->editor;
+    struct sl_stack *stack = editor->stack = thread_of(stacks, origin);
+    if (!stack)
+        return false;
+
+    stack->time = origin.time;
+    if (element->kind == SL_ELEMENT_EXCEPTION && !element->exception.data_marker) {
+        schedule(stacks, stack, origin.source);
+        sl_stack_take_exception(editor, &element->exception);
+    } else if (element->kind == SL_ELEMENT_GAP && element->gap.reason == SL_GAP_NO_CODE) {
+        schedule(stacks, stack, origin.source);
+        enter_missing_code(editor, element->gap.address);
+    } else if (stack->source == origin.source) {
+        take_break(editor, element);
+    }
+    if (origin.is_selected && editor->observer.element && has_memory(stacks))
+        editor->out_of_memory |= !editor->observer.element(editor->observer.user, stack, element);
+    return has_memory(stacks);
+}
+
+bool sl_stacks_finish(struct sl_stacks *stacks)
+{
+    SL_EACH (stack, stacks->threads) {
+        stacks->editor.stack = *stack;
+        sl_stack_lose(&stacks->editor);
+    }
+    return has_memory(stacks);
+}

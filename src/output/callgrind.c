@@ -1,0 +1,198 @@
+/* Valgrind's callgrind format. A function's own cost is given by instruction and source line, from
+ * the counts. Code without a symbol has its cost at the address where it was entered. */
+#include "analysis/executed.h"
+#include "output/escape.h"
+#include "output/stacks.h"
+#include "symbols/lines.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* All the calls from one place to one routine. */
+struct arc {
+    uint32_t caller, callee;
+    uint64_t site;
+    uint64_t calls, cost;
+};
+
+struct writer {
+    FILE *out;
+    const struct sl_call_profile *profile;
+    struct sl_map names; /* from a kind of name and its address to its number in the file */
+    const char *file;    /* of the lines in hand */
+    bool out_of_memory;
+};
+
+enum name_kind { OBJECT, SOURCE, FUNCTION, NAME_KINDS };
+
+static void write_name(struct writer *writer, const char *key, enum name_kind kind,
+                       const char *name)
+{
+    static const char unknown[] = "???";
+    const char *text = name ? name : unknown;
+    uint64_t *number = sl_map_at(&writer->names, (uint64_t)(uintptr_t)text * NAME_KINDS + kind);
+
+    writer->out_of_memory |= !number;
+    if (number && *number) {
+        fprintf(writer->out, "%s=(%" PRIu64 ")\n", key, *number);
+    } else if (number) {
+        *number = writer->names.count;
+        fprintf(writer->out, "%s=(%" PRIu64 ") ", key, *number);
+        sl_write_escaped(writer->out, text, SL_FOR_TERMINAL);
+        fputc('\n', writer->out);
+    }
+}
+
+static struct sl_line line_at(const struct sl_routine *routine, uint64_t address)
+{
+    return routine->binary ? sl_binary_line_at(routine->binary, address, NULL)
+                           : (struct sl_line){0};
+}
+
+/* A function's first instruction can belong to something that was inlined there. */
+static struct sl_line home_line(const struct sl_routine *routine)
+{
+    const struct sl_scope *scope =
+        routine->binary ? sl_binary_outermost_scope_at(routine->binary, routine->start) : NULL;
+    return scope && scope->declaration.file ? scope->declaration : line_at(routine, routine->start);
+}
+
+static void name_routine(struct writer *writer, const struct sl_routine *routine, bool is_callee)
+{
+    const struct sl_image *image = routine->entry ? routine->entry->image : NULL;
+    const char *object = image && image->path ? image->path : image ? image->name : NULL;
+    const char *file = home_line(routine).file;
+
+    write_name(writer, is_callee ? "cob" : "ob", OBJECT, object);
+    write_name(writer, is_callee ? "cfi" : "fl", SOURCE, file);
+    write_name(writer, is_callee ? "cfn" : "fn", FUNCTION, routine->name);
+    if (!is_callee)
+        writer->file = file;
+}
+
+/* Makes the address's source file the present one, and returns its line. */
+static uint32_t move_to(struct writer *writer, const struct sl_routine *routine, uint64_t address)
+{
+    struct sl_line line = line_at(routine, address);
+
+    if (line.file && line.file != writer->file) {
+        write_name(writer, "fi", SOURCE, line.file);
+        writer->file = line.file;
+    }
+    return line.number;
+}
+
+static void write_cost(struct writer *writer, uint64_t address, uint32_t line, uint64_t cost)
+{
+    fprintf(writer->out, "0x%" PRIx64 " %" PRIu32 " %" PRIu64 "\n", address, line, cost);
+}
+
+static void write_functions(struct writer *writer, struct sl_image_counts *entry)
+{
+    struct sl_routine routine = {
+        .entry = entry, .binary = sl_counts_binary(writer->profile->routines.counts, entry)};
+    sl_executed_list list = {0};
+
+    writer->out_of_memory |=
+        !routine.binary || !sl_list_executed(&list, entry, routine.binary, 0, UINT64_MAX);
+    SL_EACH (executed, list) {
+        uint64_t address = executed->link_address;
+        const struct sl_function *function = sl_binary_function_at(routine.binary, address, NULL);
+
+        if (!function)
+            continue;
+        if (function != routine.function) {
+            routine.function = function;
+            routine.start = function->start;
+            routine.name = sl_function_name(routine.binary, function);
+            name_routine(writer, &routine, false);
+        }
+        write_cost(writer, address, move_to(writer, &routine, address), executed->count);
+    }
+    free(list.items);
+}
+
+static void write_nameless_code(struct writer *writer)
+{
+    const struct sl_call_profile *profile = writer->profile;
+    uint64_t *costs = calloc(profile->routines.list.count + 1, sizeof *costs);
+
+    writer->out_of_memory |= !costs;
+    for (size_t i = 0; costs && i < profile->tree.nodes.count; i++)
+        costs[profile->tree.nodes.items[i].routine] += profile->tree.nodes.items[i].instructions;
+    for (size_t i = 0; costs && i < profile->routines.list.count; i++) {
+        const struct sl_routine *routine = &profile->routines.list.items[i];
+        if (costs[i] && !routine->function) {
+            name_routine(writer, routine, false);
+            write_cost(writer, routine->start, 0, costs[i]);
+        }
+    }
+    free(costs);
+}
+
+static int compare_arcs(const void *left, const void *right)
+{
+    const struct arc *a = left, *b = right;
+
+    if (a->caller != b->caller)
+        return SL_COMPARE(a->caller, b->caller);
+    return a->site != b->site ? SL_COMPARE(a->site, b->site) : SL_COMPARE(a->callee, b->callee);
+}
+
+static void write_arc(struct writer *writer, const struct arc *arc)
+{
+    const struct sl_routine *routines = writer->profile->routines.list.items;
+    const struct sl_routine *caller = &routines[arc->caller], *callee = &routines[arc->callee];
+    uint32_t line = arc->site ? move_to(writer, caller, arc->site) : 0;
+
+    name_routine(writer, callee, true);
+    /* Readers take a count of 0 to mean no call, and one came before the trace began. */
+    fprintf(writer->out, "calls=%" PRIu64 " 0x%" PRIx64 " %" PRIu32 "\n", SL_MAX(arc->calls, 1),
+            callee->start, home_line(callee).number);
+    write_cost(writer, arc->site ? arc->site : caller->start, line, arc->cost);
+}
+
+static void write_arcs(struct writer *writer)
+{
+    const struct sl_call_profile *profile = writer->profile;
+    const struct sl_call_node *nodes = profile->tree.nodes.items;
+    SL_ARRAY(struct arc) arcs = {0};
+
+    SL_EACH (node, profile->tree.nodes) {
+        struct arc arc = {nodes[node->parent].routine, node->routine,
+                          node->site ? profile->sites.items[node->site - 1] : 0, node->calls,
+                          node->total};
+        if (node->parent && node->total && !writer->out_of_memory)
+            writer->out_of_memory = !SL_APPEND(arcs, arc);
+    }
+    SL_SORT(arcs, compare_arcs);
+    for (size_t i = 0; i < arcs.count; i++) {
+        struct arc *arc = &arcs.items[i];
+        if (i == 0 || arc[-1].caller != arc->caller)
+            name_routine(writer, &profile->routines.list.items[arc->caller], false);
+        if (i + 1 < arcs.count && compare_arcs(arc, arc + 1) == 0) {
+            arc[1].calls += arc->calls;
+            arc[1].cost += arc->cost;
+        } else {
+            write_arc(writer, arc);
+        }
+    }
+    free(arcs.items);
+}
+
+bool sl_write_callgrind(FILE *out, const struct sl_call_profile *profile)
+{
+    struct writer writer = {.out = out, .profile = profile};
+
+    fprintf(out,
+            "# callgrind format\nversion: 1\ncreator: sightline " SL_VERSION "\n"
+            "positions: instr line\nevents: Ir\nsummary: %" PRIu64 "\n\n",
+            sl_call_tree_total(&profile->tree));
+    SL_EACH (entry, profile->routines.counts->images)
+        if ((*entry)->runs.count)
+            write_functions(&writer, *entry);
+    write_nameless_code(&writer);
+    write_arcs(&writer);
+    sl_map_release(&writer.names);
+    return !writer.out_of_memory;
+}

@@ -1,0 +1,156 @@
+#include "output/report/annotate.h"
+
+#include "analysis/executed.h"
+#include "output/escape.h"
+#include "symbols/lines.h"
+#include "system/file.h"
+#include "util/string.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MOST_INSTRUCTIONS = 20000, CONTEXT_LINES = 3, LONGEST_LINE = 240 };
+
+struct source {
+    const char *path;
+    SL_ARRAY(uint32_t) lines; /* those with code that ran */
+};
+
+typedef SL_ARRAY(struct source) source_list;
+
+/* Returns the file's index, or -1 if memory runs out. */
+static long note_line(source_list *sources, struct sl_line line)
+{
+    size_t i = 0;
+
+    while (i < sources->count && sources->items[i].path != line.file)
+        i++;
+    if (i == sources->count && !SL_APPEND(*sources, (struct source){.path = line.file}))
+        return -1;
+    return SL_APPEND(sources->items[i].lines, line.number) ? (long)i : -1;
+}
+
+static void describe(const struct sl_executed *executed, struct sl_disassembler *disassembler,
+                     char text[SL_DISASSEMBLY_SIZE])
+{
+    uint32_t opcode = 0;
+
+    *text = '\0';
+    if (!executed->bytes || executed->size > sizeof opcode)
+        return;
+    memcpy(&opcode, executed->bytes, executed->size);
+    if (disassembler)
+        sl_disassemble(disassembler, executed->isa, opcode, executed->link_address, text);
+    else
+        snprintf(text, SL_DISASSEMBLY_SIZE, ".inst 0x%" PRIx32, opcode);
+}
+
+static bool write_instruction(FILE *out, const struct sl_executed *executed,
+                              struct sl_binary *binary, struct sl_disassembler *disassembler,
+                              source_list *sources)
+{
+    struct sl_line line = sl_binary_line_at(binary, executed->link_address, NULL);
+    bool has_line = line.file && line.number;
+    long file = has_line ? note_line(sources, line) : -1;
+    char text[SL_DISASSEMBLY_SIZE];
+
+    describe(executed, disassembler, text);
+    fprintf(out, "[\"%" PRIx64 "\",%" PRIu64 ",", executed->link_address, executed->count);
+    sl_write_escaped(out, text, SL_FOR_JSON);
+    fprintf(out, ",%ld,%" PRIu32 "]", file, line.number);
+    return !has_line || file >= 0;
+}
+
+static bool map_if_regular(const char *path, struct sl_file *file)
+{
+    return sl_is_regular_file(path) && sl_file_map(path, file, NULL) == SL_OK;
+}
+
+/* Where the compiler saw it, or else beside the binary. It is empty if it is in neither place. */
+static bool map_source(const char *path, const struct sl_image *image, struct sl_file *file)
+{
+    if (map_if_regular(path, file) || !image->path)
+        return true;
+
+    int folder = (int)(sl_base_name(image->path) - image->path);
+    char *beside = sl_format("%.*s%s", folder, image->path, sl_base_name(path));
+    if (!beside)
+        return false;
+    map_if_regular(beside, file);
+    free(beside);
+    return true;
+}
+
+static void write_line(FILE *out, uint32_t number, const uint8_t *start, size_t size)
+{
+    char text[LONGEST_LINE + 1];
+
+    size = SL_MIN(size - (size && start[size - 1] == '\r'), LONGEST_LINE);
+    *sl_put_bytes(text, start, size) = '\0';
+    fprintf(out, "\"%" PRIu32 "\":", number);
+    sl_write_escaped(out, text, SL_FOR_JSON);
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return SL_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static void write_lines(FILE *out, struct source *source, struct sl_file file)
+{
+    const char *separator = "";
+    size_t next = 0;
+
+    SL_SORT(source->lines, compare_numbers);
+    for (uint32_t number = 1; file.size && next < source->lines.count; number++) {
+        const uint8_t *end = memchr(file.data, '\n', file.size);
+        size_t size = end ? (size_t)(end - file.data) : file.size;
+
+        if (number + CONTEXT_LINES >= source->lines.items[next]) {
+            fputs(separator, out);
+            write_line(out, number, file.data, size);
+            separator = ",";
+        }
+        while (next < source->lines.count && source->lines.items[next] + CONTEXT_LINES <= number)
+            next++;
+        file = sl_file_rest(file, size + 1);
+    }
+}
+
+static bool write_source(FILE *out, struct source *source, const struct sl_image *image)
+{
+    struct sl_file file = {0};
+    bool ok = map_source(source->path, image, &file);
+
+    fputs("{\"path\":", out);
+    sl_write_escaped(out, source->path, SL_FOR_JSON);
+    fputs(",\"lines\":{", out);
+    write_lines(out, source, file);
+    fputs("}}", out);
+    sl_file_unmap(&file);
+    return ok;
+}
+
+bool sl_write_annotation(FILE *out, const struct sl_flat_row *row,
+                         struct sl_disassembler *disassembler)
+{
+    sl_executed_list list = {0};
+    source_list sources = {0};
+    bool ok = sl_list_executed(&list, row->entry, row->binary, row->start, row->end);
+
+    fprintf(out, "{\"is_cut\":%s,\"code\":[", list.count > MOST_INSTRUCTIONS ? "true" : "false");
+    for (size_t i = 0; ok && i < SL_MIN(list.count, MOST_INSTRUCTIONS); i++) {
+        fputs(i ? "," : "", out);
+        ok = write_instruction(out, &list.items[i], row->binary, disassembler, &sources);
+    }
+    fputs("],\"files\":[", out);
+    for (size_t i = 0; i < sources.count; i++) {
+        fputs(i ? "," : "", out);
+        ok = ok && write_source(out, &sources.items[i], row->entry->image);
+        free(sources.items[i].lines.items);
+    }
+    fputs("]}", out);
+    free(sources.items);
+    free(list.items);
+    return ok;
+}
