@@ -1,7 +1,9 @@
 /* The state that the parts of the ETMv4 decoder share:
- *   apply.c  packets to queue entries, commits and cancels
- *   act.c    committed entries to the flow
- *   run.c    both at once, for the common packets when nothing is queued */
+ *   apply.c    the phases, and which packets count in each
+ *   entries.c  packets to queue entries
+ *   commit.c   when entries leave the queue
+ *   act.c      committed entries to the flow
+ *   run.c      all at once, for the common packets when nothing is queued */
 #ifndef SL_PROTOCOL_ETM4_DECODER_H
 #define SL_PROTOCOL_ETM4_DECODER_H
 
@@ -34,6 +36,13 @@ void sl_etm4_apply(void *state, struct sl_flow *flow, const struct sl_parsed *pa
 void sl_etm4_resume(void *state, struct sl_flow *flow);
 bool sl_etm4_drain(void *state, struct sl_flow *flow);
 void sl_etm4_run(void *state, struct sl_flow *flow, struct sl_input *input);
+
+void sl_etm4_add_entries(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                         const struct sl_parsed *parsed);
+
+/* What the Trace Info that starts decoding says is already under way. */
+void sl_etm4_add_inherited(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                           const struct sl_parsed *parsed);
 
 void sl_etm4_add(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
                  const struct sl_etm4_entry *entry);

@@ -82,6 +82,11 @@ enum sl_etm4_kind {
         SL_ETM4_KIND_COUNT
 };
 
+static inline bool sl_etm4_is_target_address(enum sl_etm4_kind kind)
+{
+    return kind >= SL_ETM4_CONTEXT_32_IS0 && kind <= SL_ETM4_ADDRESS_64_IS1;
+}
+
 struct sl_etm4_address {
     uint64_t value;
     uint8_t is1;        /* 1 for T32 */
