@@ -60,7 +60,7 @@ static enum cli_status add_capture(const struct cli *cli, const char *path, unsi
     job.selection.sources = sources;
     job.options.pairs = (counting & CLI_ALL_JUMPS) == CLI_ALL_JUMPS;
     job.options.split_threads = counting & CLI_SPLIT_THREADS;
-    if (outcome == CLI_DONE)
+    if (outcome == CLI_DONE && !(counting & CLI_NO_COUNTS))
         outcome = run_job(cli, &job, counting, counts, &result);
     if (outcome == CLI_DONE && visitor)
         outcome = visitor->visit(visitor->user, capture, &job, &result);
@@ -127,7 +127,8 @@ enum cli_status cli_count_into(const struct cli *cli, unsigned counting, struct 
     if (output_is_an_image(cli, counts))
         return cli_refuse_output(cli);
     sl_counts_settle(counts);
-    if (is_empty(counts) && (filters_by_moment(cli) || cli->filter.functions.count))
+    if (!(counting & CLI_NO_COUNTS) && is_empty(counts) &&
+        (filters_by_moment(cli) || cli->filter.functions.count))
         cli_warn("nothing that ran passes the filters");
     return CLI_DONE;
 }

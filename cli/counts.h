@@ -10,7 +10,9 @@ enum cli_counting {
     CLI_DIRECT_JUMPS = 1,
     CLI_ALL_JUMPS = 3,
     CLI_SPLIT_THREADS = 4,
-    CLI_SAVING = 8 /* the output is saved counts, so it may replace saved counts that it includes */
+    CLI_SAVING =
+        8, /* the output is saved counts, so it may replace saved counts that it includes */
+    CLI_NO_COUNTS = 16 /* the visitor decodes, and fills the result */
 };
 
 /* Adds up the operands, and settles. Free the counts even after an error. */
@@ -19,7 +21,7 @@ enum cli_status cli_count(const struct cli *cli, unsigned counting, struct sl_co
 /* Sees each capture once it has been counted, before it is closed. */
 struct cli_visitor {
     enum cli_status (*visit)(void *user, struct sl_capture *capture, const struct sl_job *job,
-                             const struct sl_result *result);
+                             struct sl_result *result);
     void *user;
 };
 

@@ -53,7 +53,9 @@ static enum cli_status write_stacks(const struct cli *cli, const struct sl_count
 
     if (!out)
         return CLI_FAILED;
-    cli_note_missing_symbols(counts);
+    cli_note_nameless_code(&calls.routines);
+    if (!sl_call_tree_total(&calls.tree))
+        cli_warn("there are no call stacks: no instruction was traced, or none passes the filters");
     return cli_check_memory(counts, cli->format == FOLDED
                                         ? sl_write_folded(out, &calls, &cli->filter)
                                         : sl_write_callgrind(out, &calls));
@@ -102,7 +104,7 @@ static const struct {
 } formats[] = {
     [TABLE] = {0, write_flat},
     [JSON] = {0, write_flat},
-    [FOLDED] = {0, write_stacks},
+    [FOLDED] = {CLI_NO_COUNTS, write_stacks},
     [CALLGRIND] = {0, write_stacks},
     [AUTOFDO] = {CLI_ALL_JUMPS, write_for_compiler},
     [LLVM] = {CLI_ALL_JUMPS, write_for_compiler},
@@ -137,11 +139,14 @@ static const char *conflict_in(const struct cli *cli)
     return NULL;
 }
 
-static enum cli_status add_stacks(void *cli, struct sl_capture *capture, const struct sl_job *job,
-                                  const struct sl_result *result)
+static enum cli_status add_stacks(void *user, struct sl_capture *capture, const struct sl_job *job,
+                                  struct sl_result *result)
 {
-    (void)capture, (void)result;
-    return cli_follow_stacks(cli, job, &calls.routines, sl_call_profile_observer(&calls), NULL);
+    const struct cli *cli = user;
+
+    (void)capture;
+    return cli_follow_stacks(cli, job, &calls.routines, sl_call_profile_observer(&calls),
+                             cli->reads_twice ? NULL : result);
 }
 
 static enum cli_status count(struct cli *cli, struct sl_counts *counts)
@@ -155,7 +160,7 @@ static enum cli_status count(struct cli *cli, struct sl_counts *counts)
     calls = (struct sl_call_profile){.by_thread = chosen.grouping == SL_BY_THREAD,
                                      .with_sites = cli->format == CALLGRIND,
                                      .routines.counts = counts};
-    cli->reads_twice = true;
+    cli->reads_twice = !(counting & CLI_NO_COUNTS);
 
     enum cli_status outcome =
         cli_count_into(cli, counting, counts, &(struct cli_visitor){add_stacks, cli});

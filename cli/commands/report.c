@@ -44,7 +44,7 @@ static enum cli_status add_diagnosis(FILE *out, struct sl_capture *capture)
 
 /* The doctor comes last, because it repairs the capture as it goes. */
 static enum cli_status visit(void *user, struct sl_capture *capture, const struct sl_job *job,
-                             const struct sl_result *result)
+                             struct sl_result *result)
 {
     struct report *report = user;
 

@@ -60,7 +60,7 @@ static bool reveal(struct sl_call_profile *profile, struct sl_open_stretch *stre
     return true;
 }
 
-static void count_up(struct sl_open_stretch *stretch)
+SL_INLINE void count_up(struct sl_open_stretch *stretch)
 {
     stretch->tree.nodes.items[stretch->current].instructions +=
         stretch->stack->instructions - stretch->counted;
@@ -134,9 +134,9 @@ static bool open_stretch(struct sl_call_profile *profile, struct sl_stack *stack
     return ok && add_root(stretch);
 }
 
-static bool take_change(void *user, struct sl_stack *stack, enum sl_stack_change change)
+static SL_NOINLINE bool take_any_change(struct sl_call_profile *profile, struct sl_stack *stack,
+                                        enum sl_stack_change change)
 {
-    struct sl_call_profile *profile = user;
     struct sl_stack_frame *frame = &SL_LAST(stack->frames);
 
     if (change == SL_STACK_FOUND && !open_stretch(profile, stack))
@@ -145,15 +145,40 @@ static bool take_change(void *user, struct sl_stack *stack, enum sl_stack_change
     struct sl_open_stretch *stretch = &profile->stretches.items[stack->index];
     count_up(stretch);
     if (!sl_change_enters(change)) {
-        stretch->current =
-            stack->frames.count > 1 ? (uint32_t)frame[-1].mark : SL_LAST(stretch->roots);
-        return change != SL_STACK_LOST || stack->frames.count > 1 || move_counts(profile, stretch);
+        stretch->current = SL_LAST(stretch->roots);
+        return change != SL_STACK_LOST || move_counts(profile, stretch);
     }
     if (!(change == SL_STACK_REVEALED ? reveal : descend)(profile, stretch, frame))
         return false;
     stretch->tree.nodes.items[stretch->current].calls += change < SL_STACK_FOUND;
     return profile->open_nodes < SL_MAX(MOST_OPEN_NODES, profile->most_open_nodes) ||
            move_all_counts(profile);
+}
+
+/* Nearly every change leads to a node that exists. */
+static bool take_change(void *user, struct sl_stack *stack, enum sl_stack_change change)
+{
+    struct sl_call_profile *profile = user;
+    if (SL_UNLIKELY(stack->frames.count < 2))
+        return take_any_change(profile, stack, change);
+
+    struct sl_open_stretch *stretch = &profile->stretches.items[stack->index];
+    struct sl_stack_frame *frame = &SL_LAST(stack->frames);
+    count_up(stretch);
+    if (!sl_change_enters(change)) {
+        stretch->current = (uint32_t)frame[-1].mark;
+        return true;
+    }
+
+    const struct sl_map *children = &stretch->tree.children;
+    uint32_t site = profile->with_sites ? site_number(profile, frame->site) : 0;
+    uint64_t key = sl_call_key(stretch->current, frame->routine, site);
+    const struct sl_map_slot *slot = &children->slots[sl_hash(key) & (children->capacity - 1)];
+    if (SL_UNLIKELY(slot->key != key))
+        return take_any_change(profile, stack, change);
+    frame->mark = stretch->current = (uint32_t)slot->value;
+    stretch->tree.nodes.items[stretch->current].calls++;
+    return true;
 }
 
 struct sl_stack_observer sl_call_profile_observer(struct sl_call_profile *profile)

@@ -43,29 +43,12 @@ static bool could_be_entry(const struct sl_stack_editor *editor, const struct ar
 
 /* ---- Changes ---- */
 
-static void tell(struct sl_stack_editor *editor, enum sl_stack_change change)
-{
-    if (!editor->out_of_memory)
-        editor->out_of_memory =
-            !editor->observer.change(editor->observer.user, editor->stack, change);
-}
-
-static void push(struct sl_stack_editor *editor, struct sl_stack_frame frame,
-                 enum sl_stack_change change)
-{
-    frame.landing = SL_NO_ADDRESS;
-    if (SL_APPEND(editor->stack->frames, frame))
-        tell(editor, change);
-    else
-        editor->out_of_memory = true;
-}
-
 /* Leaving an exception takes up whatever it interrupted. */
 static void pop(struct sl_stack_editor *editor, enum sl_stack_change change)
 {
     struct sl_stack *stack = editor->stack;
 
-    tell(editor, change);
+    sl_stack_tell(editor, change);
     stack->departure = is_exception(&stack->frames.items[--stack->frames.count])
                            ? stack->interrupted.items[--stack->interrupted.count]
                            : no_departure;
@@ -95,22 +78,13 @@ static void enter(struct sl_stack_editor *editor, const struct arrival *at, uint
 
     if (routine_of(editor, routine)->saves_context && stack->frames.count)
         SL_LAST(stack->frames).landing = return_address;
-    push(editor,
-         (struct sl_stack_frame){.return_address = return_address,
-                                 .site = site,
-                                 .routine = routine,
-                                 .home = at->point->home},
-         change);
+    sl_stack_push(editor, routine, at->point->home, return_address, site, change);
 }
 
 static void push_outermost(struct sl_stack_editor *editor, const struct arrival *at,
                            enum sl_stack_change change)
 {
-    uint32_t home = at->point->home;
-
-    push(editor,
-         (struct sl_stack_frame){.return_address = SL_NO_ADDRESS, .routine = home, .home = home},
-         change);
+    sl_stack_push(editor, at->point->home, at->point->home, SL_NO_ADDRESS, 0, change);
 }
 
 static void start_afresh(struct sl_stack_editor *editor, const struct arrival *at)
@@ -414,11 +388,9 @@ void sl_stack_take_exception(struct sl_stack_editor *editor, const struct sl_exc
         snprintf(name, sizeof name, "[exception %s]", exception->name);
     else
         snprintf(name, sizeof name, "[exception %u]", exception->number);
-    push(editor,
-         (struct sl_stack_frame){
-             .return_address = return_address,
-             .routine = sl_routine_named(editor->routines, SL_ROUTINE_EXCEPTION, name)},
-         stack->frames.count ? SL_STACK_EXCEPTION : SL_STACK_FOUND);
+    sl_stack_push(editor, sl_routine_named(editor->routines, SL_ROUTINE_EXCEPTION, name),
+                  SL_NO_ROUTINE, return_address, 0,
+                  stack->frames.count ? SL_STACK_EXCEPTION : SL_STACK_FOUND);
     stack->departure =
         (struct sl_departure){.target = SL_NO_ADDRESS, .transfer = SL_ENTERS_HANDLER};
 }

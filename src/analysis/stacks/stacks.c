@@ -1,5 +1,5 @@
 /* Why it is fast: each edge is looked up once. After that, a range that stays in its function costs
- * one comparison and one addition, and only the others go through the rules. */
+ * one comparison and one addition. Ordinary calls and returns take a short cut past the rules. */
 #include "analysis/stacks/rules.h"
 #include "protocol/features.h"
 
@@ -8,22 +8,29 @@
 
 #define NO_HOME UINT32_MAX /* matches no step */
 
-/* What an edge does. Zeroed until it is first met. */
+/* What the hot loop needs of an edge. Zeroed until the edge is first met. */
 struct step {
-    struct sl_code_point point; /* of its start; no home if it spans several functions */
-    uint32_t next_home;         /* NO_HOME if the rules must see what follows */
+    uint32_t home;      /* none if the range spans several functions */
+    uint32_t next_home; /* NO_HOME if what follows can change the stack */
     uint32_t instructions;
-    uint64_t site;
     uint8_t transfer;
+    bool is_plain_entry; /* it starts a function, and not one of the setjmp family */
+};
+
+/* The rest, for the rules. */
+struct detail {
+    struct sl_code_point point;
+    uint64_t site;
 };
 
 struct sl_stacks {
     const struct sl_capture *capture;
     struct sl_stack_editor editor;
     SL_ARRAY(struct sl_stack *) threads;
-    struct sl_map by_key;      /* to 1 + an index in `threads` */
-    struct sl_stack **running; /* by source; NULL at first */
-    SL_ARRAY(struct step) steps;
+    struct sl_map by_key;            /* to 1 + an index in `threads` */
+    struct sl_stack **running;       /* by source; NULL at first */
+    SL_ARRAY(struct step) steps;     /* by edge */
+    SL_ARRAY(struct detail) details; /* by block */
     uint32_t generation;
     bool in_time_order;
     bool is_selected;
@@ -59,6 +66,7 @@ void sl_stacks_free(struct sl_stacks *stacks)
     sl_map_release(&stacks->by_key);
     free(stacks->running);
     free(stacks->steps.items);
+    free(stacks->details.items);
     free(stacks);
 }
 
@@ -148,7 +156,8 @@ static bool follow_graph(struct sl_stacks *stacks, const struct sl_graph *graph)
     if (graph->generation != stacks->generation)
         stacks->steps.count = 0;
     stacks->generation = graph->generation;
-    return SL_EXTEND(stacks->steps, 2 * (size_t)graph->block_count);
+    return SL_EXTEND(stacks->steps, 2 * (size_t)graph->block_count) &&
+           SL_EXTEND(stacks->details, graph->block_count);
 }
 
 static enum sl_transfer_of_control transfer_of(const struct sl_range *range)
@@ -167,7 +176,7 @@ static enum sl_transfer_of_control transfer_of(const struct sl_range *range)
     return range->isa == SL_ISA_A64 ? SL_JUMPS : SL_MAY_RETURN;
 }
 
-static void count(struct sl_stacks *stacks, uint64_t instructions)
+SL_INLINE void count(struct sl_stacks *stacks, uint64_t instructions)
 {
     const struct sl_stack_editor *editor = &stacks->editor;
 
@@ -181,12 +190,12 @@ static void count(struct sl_stacks *stacks, uint64_t instructions)
 static void depart(struct sl_stacks *stacks, const struct sl_graph *graph, uint32_t edge)
 {
     const struct sl_range *range = &graph->ranges[edge];
-    const struct step *step = &stacks->steps.items[edge];
 
-    stacks->editor.stack->departure = (struct sl_departure){.target = SL_NO_ADDRESS,
-                                                            .return_address = range->end,
-                                                            .site = step->site,
-                                                            .transfer = step->transfer};
+    stacks->editor.stack->departure =
+        (struct sl_departure){.target = SL_NO_ADDRESS,
+                              .return_address = range->end,
+                              .site = stacks->details.items[edge / 2].site,
+                              .transfer = stacks->steps.items[edge].transfer};
 }
 
 static uint64_t target_of(const struct sl_graph *graph, uint32_t edge)
@@ -205,48 +214,99 @@ static SL_NOINLINE void take_slowly(struct sl_stacks *stacks, const struct sl_gr
     const struct sl_range *range = &graph->ranges[edge];
     struct sl_place place = sl_place_of(graph, edge);
     struct sl_counted_run rest = sl_run_of(range);
-    struct step step = {.next_home = NO_HOME, .transfer = transfer_of(range)};
+    struct sl_routines *routines = stacks->editor.routines;
+    struct detail *detail = &stacks->details.items[edge / 2];
+    struct sl_counted_run part;
 
     do {
         uint64_t address = rest.start, span;
-        step.point = sl_routines_locate(stacks->editor.routines, &place, address, &span);
-
-        struct sl_counted_run part = sl_cut_placed_run(&rest, &place, span);
-        step.instructions = part.instructions;
-        step.site = step.point.link_address + part.size - part.last_size;
-        sl_stack_arrive(&stacks->editor, address, &step.point);
+        detail->point = sl_routines_locate(routines, &place, address, &span);
+        part = sl_cut_placed_run(&rest, &place, span);
+        sl_stack_arrive(&stacks->editor, address, &detail->point);
         count(stacks, part.instructions);
     } while (rest.size);
 
-    if (step.transfer == SL_GOES_ON)
-        step.next_home = step.point.home;
-    if (step.instructions != range->instructions)
-        step.point.home = SL_NO_ROUTINE;
-    stacks->steps.items[edge] = step;
+    uint32_t home = detail->point.home;
+    bool is_whole = part.instructions == range->instructions;
+    enum sl_transfer_of_control transfer = transfer_of(range);
+    detail->site = detail->point.link_address + part.size - part.last_size;
+    stacks->steps.items[edge] =
+        (struct step){.home = is_whole ? home : SL_NO_ROUTINE,
+                      .next_home = transfer == SL_GOES_ON ? home : NO_HOME,
+                      .instructions = range->instructions,
+                      .transfer = transfer,
+                      .is_plain_entry = is_whole && detail->point.starts_function &&
+                                        !routines->list.items[home].saves_context};
+}
+
+/* What the rules would do with the commonest ways from one edge to the next; false for others. */
+SL_INLINE bool take_short_cut(struct sl_stacks *stacks, const struct sl_graph *graph, uint32_t from,
+                              uint32_t to)
+{
+    struct sl_stack_editor *editor = &stacks->editor;
+    struct sl_stack *stack = editor->stack;
+    const struct step *next = &stacks->steps.items[to];
+    enum sl_transfer_of_control transfer = stacks->steps.items[from].transfer;
+
+    if (transfer == SL_CALLS) {
+        if (!next->is_plain_entry || stack->frames.count >= SL_MAX_FRAMES)
+            return false;
+        sl_stack_push(editor, next->home, next->home, graph->ranges[from].end,
+                      stacks->details.items[from / 2].site, SL_STACK_CALL);
+        return true;
+    }
+    if (stack->frames.count < 2 || !next->home)
+        return false;
+
+    const struct sl_stack_frame *top = &SL_LAST(stack->frames);
+    bool returns = transfer == SL_RETURNS && top->return_address == graph->ranges[to].start &&
+                   top[-1].home == next->home;
+    bool jumps = transfer == SL_GOES_ON || transfer == SL_JUMPS;
+    if (!returns && !(jumps && next->is_plain_entry && next->home != top->home))
+        return jumps && next->home == top->home;
+    sl_stack_tell(editor, returns ? SL_STACK_RETURN : SL_STACK_JUMP);
+    stack->frames.count--;
+    if (!returns)
+        sl_stack_push(editor, next->home, next->home, top->return_address, top->site,
+                      SL_STACK_TAIL_CALL);
+    return true;
+}
+
+/* Returns the instructions that are still to be counted. */
+static SL_NOINLINE uint64_t take_by_rules(struct sl_stacks *stacks, const struct sl_graph *graph,
+                                          uint32_t edge)
+{
+    if (!stacks->steps.items[edge].home) {
+        take_slowly(stacks, graph, edge);
+        return 0;
+    }
+    sl_stack_arrive(&stacks->editor, graph->ranges[edge].start,
+                    &stacks->details.items[edge / 2].point);
+    return stacks->steps.items[edge].instructions;
 }
 
 static void take_edges(struct sl_stacks *stacks, const struct sl_graph *graph, const uint32_t *edge,
                        const uint32_t *end)
 {
     const struct step *steps = stacks->steps.items;
+    uint64_t instructions = take_by_rules(stacks, graph, *edge);
 
-    while (edge < end) {
-        const struct step *step = &steps[*edge];
-        uint64_t instructions = 0;
-
-        if (SL_LIKELY(step->point.home)) {
-            sl_stack_arrive(&stacks->editor, graph->ranges[*edge].start, &step->point);
-            instructions = step->instructions;
-        } else {
-            take_slowly(stacks, graph, *edge);
-        }
-        for (uint32_t home = step->next_home; ++edge < end && steps[*edge].point.home == home;) {
+    for (;;) {
+        for (uint32_t home = steps[*edge].next_home; ++edge < end && steps[*edge].home == home;) {
             instructions += steps[*edge].instructions;
             home = steps[*edge].next_home;
         }
         count(stacks, instructions);
-        depart(stacks, graph, edge[-1]);
+        if (edge == end)
+            break;
+        if (SL_LIKELY(take_short_cut(stacks, graph, edge[-1], *edge))) {
+            instructions = steps[*edge].instructions;
+        } else {
+            depart(stacks, graph, edge[-1]);
+            instructions = take_by_rules(stacks, graph, *edge);
+        }
     }
+    depart(stacks, graph, end[-1]);
 }
 
 bool sl_stacks_add_ranges(struct sl_stacks *stacks, struct sl_stack_origin origin,

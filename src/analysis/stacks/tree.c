@@ -2,15 +2,10 @@
 
 #include <stdlib.h>
 
-static uint64_t key_of(uint32_t parent, uint32_t routine, uint32_t site)
-{
-    return ((uint64_t)parent * SL_MAX_CALL_SITES + site) * SL_MAX_ROUTINES + routine;
-}
-
 uint32_t sl_call_tree_child(struct sl_call_tree *tree, uint32_t parent, uint32_t routine,
                             uint32_t site)
 {
-    uint64_t *known = sl_map_at(&tree->children, key_of(parent, routine, site));
+    uint64_t *known = sl_map_promote(&tree->children, sl_call_key(parent, routine, site));
 
     if (known && *known)
         return (uint32_t)*known;
@@ -38,7 +33,7 @@ uint32_t sl_call_tree_limited_child(struct sl_call_tree *tree, uint32_t parent, 
         tree->is_abridged = true;
     }
     if (tree->nodes.count >= SL_MAX_STACKS &&
-        !sl_map_find(&tree->children, key_of(parent, routine, site))) {
+        !sl_map_find(&tree->children, sl_call_key(parent, routine, site))) {
         parent = sl_call_tree_child(tree, 0, SL_OTHER_STACKS, site = 0);
         tree->is_abridged = true;
     }

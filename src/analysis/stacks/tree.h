@@ -27,6 +27,11 @@ struct sl_call_tree {
     bool is_abridged; /* by one of the limits */
 };
 
+SL_INLINE uint64_t sl_call_key(uint32_t parent, uint32_t routine, uint32_t site)
+{
+    return ((uint64_t)parent * SL_MAX_CALL_SITES + site) * SL_MAX_ROUTINES + routine;
+}
+
 /* These return 0 if memory runs out. */
 
 /* Finds or adds a node, whatever the limits. An empty tree gets its root first. */

@@ -39,13 +39,13 @@ function showTips(container, linesOf) {
 
 // Each image has a hue, and its functions differ around it. What is not code is grey.
 function readRoutines(rows) {
-  const hues = [28, 200, 140, 275, 345, 60, 175, 235];
+  const hues = [28, 205, 130, 268, 345, 50, 172, 232];
   const images = new Map();
   return rows.map(([name, image, start]) => {
     let hash = 0;
     for (const letter of name) hash = (hash * 31 + letter.codePointAt(0)) % 9973;
     if (image && !images.has(image)) images.set(image, hues[images.size % hues.length]);
-    const colour = image ? `hsl(${images.get(image) - 16 + hash % 33} 88% ${66 + hash % 13}%)` : "#cdd4de";
+    const colour = image ? `hsl(${images.get(image) - 12 + hash % 25} ${images.get(image) < 40 ? 90 : 58}% ${68 + hash % 13}%)` : "#cdd4de";
     return {name, image, start, colour};
   });
 }

@@ -44,9 +44,9 @@ function offerModes(container, modes) {
 
 function noticeOn(image) {
   if (!image.summary.bytes?.covered && !image.executed?.length) return null;
-  const lack = {none: "has no symbols", exported: "is stripped of all but its exported symbols"}[image.symbols];
-  return lack ? [`${lack}, so its other code is shown by address`, image.image]
-    : image.no_lines_because && [`has no source lines: ${image.no_lines_because}`, image.image];
+  if (image.symbols === "none") return ["No symbols, so code is shown by address", image.image];
+  if (image.symbols === "exported") return ["Stripped, so only exported functions have names", image.image];
+  return image.no_lines_because && [`No source lines (${image.no_lines_because})`, image.image];
 }
 
 function drawNotices() {
@@ -58,9 +58,8 @@ function drawNotices() {
   for (const [lack, name] of coverage.images.map(noticeOn).filter(Boolean))
     lacks.set(lack, [...lacks.get(lack) ?? [], baseName(name)]);
   for (const [lack, names] of lacks)
-    lines.push(`${names.slice(0, 8).join(", ")}${names.length > 8 ? " and others" : ""}` +
-               `${names.length > 1 ? ": each" : ""} ${lack}.`);
-  byId("notices").append(...lines.map(line => make("p.notice", line)));
+    lines.push(`${lack}: ${names.slice(0, 8).join(", ")}${names.length > 8 ? " and others" : ""}.`);
+  if (lines.length) byId("notices").append(make("div.notice", ...lines.map(line => make("p", line))));
 }
 
 function drawSummary() {
