@@ -30,13 +30,14 @@ def against_perf() -> Iterator[Row]:
     for name in "perf-thread", "perf-cpuwide":
         workload = material.workload(name)
         data, symfs = workload / "perf.data", ("--symfs", workload / "symfs")
+        report = Command(("perf", "report", "--itrace=i1000i", "--stdio", "-i", data, *symfs))
+        inject = Command(("perf", "--buildid-dir", build_id_cache(workload), "inject",
+                          "--itrace=i100000il16", "--strip", "-i", data, "-o", "injected"))
+        autofdo = "--format", "autofdo", "--binary", "libtcc.so"
         yield Faster(f"Exact `profile`, {name}; `perf report --itrace=i1000i`",
-                     sightline("profile", data, *symfs),
-                     Command(("perf", "report", "--itrace=i1000i", "--stdio", "-i", data, *symfs)), 50)
-        yield Faster(f"`profile --format autofdo`, {name}; `perf inject --itrace=i100000il16 --strip`",
-                     sightline("profile", data, *symfs, "--format", "autofdo", "--binary", "libtcc.so"),
-                     Command(("perf", "--buildid-dir", build_id_cache(workload), "inject",
-                              "--itrace=i100000il16", "--strip", "-i", data, "-o", "injected")), 50)
+                     sightline("profile", data, *symfs), report, 50)
+        yield Faster(f"AutoFDO, {name}; `perf inject --itrace=i100000il16 --strip`",
+                     sightline("profile", data, *symfs, *autofdo), inject, 50)
 
 
 def rows() -> Iterator[Row]:

@@ -29,24 +29,21 @@ static bool add_to_row(struct sl_flat *flat, struct sl_map *rows, uint32_t key,
 /* The latest row of code without a symbol. It reaches on until a hole or a return. */
 struct stretch {
     size_t row;
-    bool exists, ends_in_return;
+    uint64_t start, end;
+    bool ends_in_return;
 };
 
 static bool add_unnamed(struct sl_flat *flat, struct stretch *stretch,
                         const struct sl_flat_row *blank, const struct sl_counted_run *run)
 {
-    const struct sl_flat_row *latest = stretch->exists ? &flat->rows.items[stretch->row] : NULL;
-
-    if (!latest || blank->start < latest->start ||
-        blank->start + stretch->ends_in_return > latest->end) {
+    if (!stretch->end || blank->start < stretch->start ||
+        blank->start + stretch->ends_in_return > stretch->end) {
         if (!SL_APPEND(flat->rows, *blank))
             return false;
-        *stretch = (struct stretch){.row = flat->rows.count - 1, .exists = true};
+        *stretch = (struct stretch){.row = flat->rows.count - 1, .start = blank->start};
     }
-
-    struct sl_flat_row *row = &flat->rows.items[stretch->row];
-    if (blank->end >= row->end) {
-        row->end = blank->end;
+    if (blank->end >= stretch->end) {
+        flat->rows.items[stretch->row].end = stretch->end = blank->end;
         stretch->ends_in_return = run->role == SL_ROLE_RETURN || run->role == SL_ROLE_LIKELY_RETURN;
     }
     add_cost(flat, stretch->row, run);

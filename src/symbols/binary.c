@@ -187,7 +187,7 @@ struct sl_code_extent sl_binary_code_at(const struct sl_binary *binary, uint64_t
     struct sl_code_extent extent = {.isa = SL_ISA_A64};
     const struct sl_function *function = sl_binary_function_at(binary, link_address, &extent.end);
     size_t after = SL_COUNT_UP_TO(binary->mappings, link_address);
-    uint64_t size;
+    uint64_t size = 0;
 
     if (after < binary->mappings.count)
         extent.end = SL_MIN(extent.end, binary->mappings.items[after].address);

@@ -91,7 +91,8 @@ static const struct sl_scope *add_scope(const struct scope_walk *walk, Dwarf_Die
         return NULL;
 
     struct sl_scope *scope = malloc(sizeof *scope);
-    if (!sl_binary_allocated(walk->binary, scope && SL_APPEND(unit->scopes, scope))) {
+    if (!scope || !SL_APPEND(unit->scopes, scope)) {
+        walk->binary->out_of_memory = true;
         free(scope);
         unit->scope_spans.count = before;
         return NULL;

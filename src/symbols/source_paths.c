@@ -58,5 +58,6 @@ const char *sl_unit_path(struct sl_binary *binary, struct sl_unit *unit, const c
         *known = path ? intern_path(binary, path) : 0;
         free(path);
     }
-    return sl_binary_allocated(binary, known && *known) ? binary->strings.items[*known - 1] : NULL;
+    sl_binary_allocated(binary, known && *known);
+    return known && *known ? binary->strings.items[*known - 1] : NULL;
 }

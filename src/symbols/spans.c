@@ -20,7 +20,10 @@ bool sl_spans_flatten(sl_spans *spans)
     size_t depth = 0;
     uint64_t at = 0;
 
-    bool ok = SL_RESERVE(flat, spans->count * 2);
+    if (!spans->count)
+        return true;
+
+    bool ok = sl_array_grow(&flat.items, &flat.capacity, spans->count * 2, sizeof *flat.items);
     SL_SORT_BY_KEY(*spans, compare_outer_first);
     for (size_t i = 0; ok && i <= spans->count; i++) {
         uint64_t next = i < spans->count ? spans->items[i].start : UINT64_MAX;

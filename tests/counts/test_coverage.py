@@ -88,12 +88,13 @@ class BareCode(LoopTest):
 
     def test_an_image_that_never_ran_is_uncovered_with_its_it_blocks_but_not_its_data(self):
         it_eq, bx_lr, beq = 0xBF08, 0x4770, 0xD000
-        idle = write_elf(self.folder / "idle", struct.pack("<6H", it_eq, bx_lr, beq, bx_lr, beq, beq),
-                         2 * BASE, kind=EXECUTABLE, machine=ARM, symbols={
-                             "idle": Symbol(1, 12), "$t": Symbol(0, 0, LABEL),
-                             "$d": Symbol(8, 0, LABEL)})
+        code = struct.pack("<6H", it_eq, bx_lr, beq, bx_lr, beq, beq)
+        symbols = {"idle": Symbol(1, 12), "$t": Symbol(0, 0, LABEL), "$d": Symbol(8, 0, LABEL)}
+        idle = write_elf(self.folder / "idle", code, 2 * BASE, kind=EXECUTABLE, machine=ARM,
+                         symbols=symbols)
         [image] = sightline_json("coverage", *self.traced_loop(2, 1), "--image", idle,
                                  "--binary", "idle")["images"]
         self.assertEqual({key: (part["covered"], part["total"])
                           for key, part in image["summary"].items()},
-                         {"functions": (0, 1), "lines": (0, 0), "branches": (0, 4), "bytes": (0, 8)})
+                         {"functions": (0, 1), "lines": (0, 0), "branches": (0, 4),
+                          "bytes": (0, 8)})

@@ -81,7 +81,8 @@ class Demo(LoopTest):
         self.assertIn("needs source lines", export("llvm", *stripped, "-o", kept, status=1).stderr)
         self.assertIn("ELF file", export("autofdo", stripped[0], "-o", kept, status=1).stderr)
         self.assertEqual(kept.read_text(), "earlier")
-        self.assertEqual(export("autofdo", *stripped).stdout, "1\n1000-1004:1\n0\n1\n1004->1000:1\n")
+        self.assertEqual(export("autofdo", *stripped).stdout,
+                         "1\n1000-1004:1\n0\n1\n1004->1000:1\n")
 
 
 class Choice(RecordingTest):

@@ -11,7 +11,7 @@ from support.command import BUILD, sightline
 from support.profiles import DEMO, instructions_by_name, lcov_of
 from support.traced import ARM64_CLANG, ARM64_GCC, ARMHF_GCC, run, trace
 
-DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = Path(__file__).parents[2] / "docs/profiles.md"
 SOURCE = r"""#include <stdlib.h>
 
 static int weigh(int n)
@@ -153,7 +153,7 @@ class Consumers(unittest.TestCase):
     def test_coverage_agrees_with_gcov(self):
         for compiler, qemu in (ARM64_GCC, "qemu-aarch64"), (ARMHF_GCC, "qemu-arm"):
             run(qemu, self.build(f"counted-{qemu}", compiler, "-O0", "--coverage"))
-            report = run(compiler.replace("gcc", "gcov"), "--json-format", "--stdout", "--branch-counts",
+            report = run(compiler.replace("gcc", "gcov"), "--json-format", "--stdout",
                          "--branch-probabilities", f"counted-{qemu}-program", folder=self.folder)
             theirs = json.loads(report)["files"][0]
             plain = self.build(f"plain-{qemu}", compiler, "-O0", "-g")
@@ -163,15 +163,15 @@ class Consumers(unittest.TestCase):
             self.assertEqual({number: ours.lines.get(number) for number in lines}, lines)
             self.assertEqual({SOURCE.splitlines()[number - 1].strip()
                               for number in ours.lines.keys() - lines.keys()} - {"{", "}"}, set())
-            self.assertEqual(ours.functions,
-                             {each["name"]: each["execution_count"] for each in theirs["functions"]})
+            self.assertEqual(ours.functions, {each["name"]: each["execution_count"]
+                                              for each in theirs["functions"]})
             for line in theirs["lines"]:
                 if "switch" not in SOURCE.splitlines()[line["line_number"] - 1]:
                     self.assertCountEqual(ours.branches.get(line["line_number"], []),
                                           [str(branch["count"]) for branch in line["branches"]])
 
     def test_the_documented_parallel_recipe(self):
-        recipe = re.search(r"```sh\n([^`]*\bparallel\b[^`]*)```", (DOCS / "profiles.md").read_text())
+        recipe = re.search(r"```sh\n([^`]*\bparallel\b[^`]*)```", MANUAL.read_text())
         fleet = self.folder / "fleet"
         (fleet / "captures").mkdir(parents=True)
         shutil.copy(self.program, fleet / "server")

@@ -9,7 +9,7 @@ from support.profiles import DEMO, instructions_by_name, lcov_of
 from support.traced import ARM64_CLANG, ARM64_GCC, ARMHF_GCC, run, trace
 
 BARE = ["-O2", "-ffreestanding", "-nostdlib", "-static", DEMO / "primes.c", DEMO / "start.S"]
-CALLER = "#include <stdio.h>\nint main(int n, char **v) { puts(*v); return getchar() + remove(v[n]); }"
+CALLER = "#include <stdio.h>\nint main(int n, char **v) { return puts(*v) + remove(v[n]); }"
 
 
 def rows_of(view, *words):
@@ -26,7 +26,8 @@ class Symbols(CommandTest):
         for number, compiler in enumerate([[ARM64_GCC, "-gdwarf-3"], [ARM64_GCC, "-g", "-gz"],
                                            [*ARM64_CLANG, "-g", "-ffunction-sections"]]):
             program = self.build(f"program{number}", *compiler, *BARE)
-            rows = {row["address"]: row for row in rows_of("lines", trace(program), "--image", program)}
+            rows = {row["address"]: row
+                    for row in rows_of("lines", trace(program), "--image", program)}
             places = run("llvm-symbolizer", "--output-style=JSON", "-e", program, *rows)
             self.assertGreater(len(rows), 50)
             for place in json.loads(places):
@@ -52,9 +53,10 @@ class Symbols(CommandTest):
         source = self.folder / "unused.c"
         source.write_text("volatile int v;\nvoid unused(void) {\n" + "v += 3;\n" * 300 +
                           "}\nint main(void) {\nv = 1;\nreturn 0;\n}\n")
-        program = self.build("program", ARM64_GCC, "-g", "-ffunction-sections", "-nostdlib", "-static",
-                             "-Wl,--gc-sections,-Ttext=0x200", source, DEMO / "start.S")
-        record = lcov_of(self.snapshot(Source(SYNC + visit(0x200, 3))), "--image", program)[str(source)]
+        program = self.build("program", ARM64_GCC, "-g", "-ffunction-sections", "-nostdlib",
+                             "-static", "-Wl,--gc-sections,-Ttext=0x200", source, DEMO / "start.S")
+        capture = self.snapshot(Source(SYNC + visit(0x200, 3)))
+        record = lcov_of(capture, "--image", program)[str(source)]
         self.assertEqual(sorted(record.lines), [304, 305, 306, 307])
 
     def test_stubs_have_the_names_that_objdump_gives(self):
