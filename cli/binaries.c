@@ -1,5 +1,6 @@
 #include "binaries.h"
 
+#include "counts.h"
 #include "message.h"
 #include "output/number.h"
 #include "util/string.h"
@@ -94,6 +95,8 @@ const struct sl_image_counts *cli_choose_binary(const struct sl_counts *counts, 
 
     struct sl_image_counts *chosen = hottest_program(counts);
     size_t others = 0;
+    if (cli_check_memory(counts, true) != CLI_DONE)
+        return NULL;
     if (!chosen) {
         cli_fail("no code ran, so there is no profile to write");
         return NULL;

@@ -32,7 +32,7 @@ enum cli_status cli_count_into(const struct cli *cli, unsigned counting, struct 
 /* Writes the counts to the output as a saved file. */
 enum cli_status cli_save_counts(const struct cli *cli, const struct sl_counts *counts);
 
-/* For after the results are written: fails if they are incomplete for lack of memory. */
+/* Fails if the caller, or a lookup of symbols so far, ran out of memory. */
 enum cli_status cli_check_memory(const struct sl_counts *counts, bool had_enough);
 
 #endif

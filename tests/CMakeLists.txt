@@ -23,6 +23,8 @@ foreach(file ${test_files})
     set_tests_properties(${name} PROPERTIES LABELS command
       ENVIRONMENT SIGHTLINE_BUILD=${PROJECT_BINARY_DIR})
   endif()
+  # LeakSanitizer can misread the thread-local storage of libraries loaded late, and then crash.
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=intercept_tls_get_addr=0)
 endforeach()
 
 # The command again, with allocations that fail on request.

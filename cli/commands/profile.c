@@ -63,7 +63,7 @@ static enum cli_status write_stacks(const struct cli *cli, const struct sl_count
 
 /* Counts that have a build ID are in AutoFDO's own terms, so it alone can do without the file. */
 static enum cli_status check_exportable(enum format format, const struct sl_image_counts *entry,
-                                        struct sl_binary *binary)
+                                        const struct sl_binary *binary, const char *why_no_lines)
 {
     const struct sl_image *image = entry->image;
     bool has_file = image->state == SL_IMAGE_ELF && !sl_is_core_file(image);
@@ -73,10 +73,10 @@ static enum cli_status check_exportable(enum format format, const struct sl_imag
         return cli_fail("%s: a compiler profile needs the program's ELF file; supply it with "
                         "--image FILE",
                         image->name);
-    if (format == LLVM && sl_binary_why_no_lines(binary))
+    if (why_no_lines)
         return cli_fail(
             "%s: LLVM's profile needs source lines, but %s; --format autofdo needs none",
-            image->name, sl_binary_why_no_lines(binary));
+            image->name, why_no_lines);
     if (format == LLVM && sl_binary_symbol_origin(binary) != SL_SYMBOLS_FULL)
         return cli_fail("%s: LLVM's profile needs a symbol table, but it is stripped", image->name);
     return CLI_DONE;
@@ -91,10 +91,13 @@ static enum cli_status write_for_compiler(const struct cli *cli, const struct sl
         return CLI_FAILED;
 
     struct sl_binary *binary = sl_counts_binary(counts, entry);
-    if (!binary)
-        return cli_check_memory(counts, false);
+    const char *why_no_lines =
+        binary && cli->format == LLVM ? sl_binary_why_no_lines(binary) : NULL;
+    if (cli_check_memory(counts, binary) != CLI_DONE ||
+        check_exportable(cli->format, entry, binary, why_no_lines) != CLI_DONE)
+        return CLI_FAILED;
 
-    FILE *out = check_exportable(cli->format, entry, binary) == CLI_DONE ? cli_output(cli) : NULL;
+    FILE *out = cli_output(cli);
     return out ? cli_check_memory(counts, writers[cli->format](out, counts, entry)) : CLI_FAILED;
 }
 

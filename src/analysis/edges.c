@@ -112,18 +112,14 @@ static int compare_edges(const void *left, const void *right)
     return a->from != b->from ? SL_COMPARE(a->from, b->from) : SL_COMPARE(a->to, b->to);
 }
 
+static void add_count(void *sum, const void *item)
+{
+    ((struct sl_edge *)sum)->count += ((const struct sl_edge *)item)->count;
+}
+
 const struct sl_edge *sl_edges_list(struct sl_edges *edges, size_t *count)
 {
-    size_t kept = 0;
-
-    SL_SORT_BY_KEY(edges->list, compare_edges);
-    SL_EACH (edge, edges->list) {
-        if (kept && !compare_edges(&edges->list.items[kept - 1], edge))
-            edges->list.items[kept - 1].count += edge->count;
-        else
-            edges->list.items[kept++] = *edge;
-    }
-    *count = edges->list.count = edges->merged_count = kept;
+    *count = edges->merged_count = SL_ADD_UP_BY_KEY(edges->list, compare_edges, add_count);
     return edges->list.items;
 }
 

@@ -11,19 +11,9 @@ static int compare_points(const void *left, const void *right)
     return SL_COMPARE(a->address, b->address);
 }
 
-/* Leaves one point for each address, with the sum of its counts. */
-static void add_up(sl_heat_points *points)
+static void add_count(void *sum, const void *item)
 {
-    size_t kept = 0;
-
-    SL_SORT_BY_KEY(*points, compare_points);
-    SL_EACH (point, *points) {
-        if (kept && points->items[kept - 1].address == point->address)
-            points->items[kept - 1].count += point->count;
-        else
-            points->items[kept++] = *point;
-    }
-    points->count = kept;
+    ((struct sl_heat_point *)sum)->count += ((const struct sl_heat_point *)item)->count;
 }
 
 /* Turns changes of the count into counts. */
@@ -72,10 +62,10 @@ bool sl_heat_build(struct sl_heat *heat, const struct sl_image_counts *entry,
     }
     if (!add_loops(heat, entry, binary))
         return false;
-    add_up(&heat->steps);
+    SL_ADD_UP_BY_KEY(heat->steps, compare_points, add_count);
     integrate(&heat->steps);
-    add_up(&heat->taken);
-    add_up(&heat->loops);
+    SL_ADD_UP_BY_KEY(heat->taken, compare_points, add_count);
+    SL_ADD_UP_BY_KEY(heat->loops, compare_points, add_count);
     return true;
 }
 

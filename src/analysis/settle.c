@@ -32,36 +32,19 @@ static int compare_jumps(const void *left, const void *right)
     return a->to != b->to ? SL_COMPARE(a->to, b->to) : a->role - b->role;
 }
 
-static void settle_runs(struct sl_image_counts *entry)
+static void add_run(void *sum, const void *item)
 {
-    size_t kept = 0;
+    struct sl_counted_run *same = sum;
+    const struct sl_counted_run *run = item;
 
-    SL_SORT_BY_KEY(entry->runs, compare_runs);
-    SL_EACH (run, entry->runs) {
-        if (!kept || compare_runs(&entry->runs.items[kept - 1], run)) {
-            entry->runs.items[kept++] = *run;
-            continue;
-        }
-        struct sl_counted_run *same = &entry->runs.items[kept - 1];
-        same->count += run->count;
-        same->taken += run->taken;
-        same->cycles += run->cycles;
-    }
-    entry->runs.count = kept;
+    same->count += run->count;
+    same->taken += run->taken;
+    same->cycles += run->cycles;
 }
 
-static void settle_jumps(struct sl_image_counts *entry)
+static void add_jump(void *sum, const void *item)
 {
-    size_t kept = 0;
-
-    SL_SORT_BY_KEY(entry->jumps, compare_jumps);
-    SL_EACH (jump, entry->jumps) {
-        if (kept && !compare_jumps(&entry->jumps.items[kept - 1], jump))
-            entry->jumps.items[kept - 1].count += jump->count;
-        else
-            entry->jumps.items[kept++] = *jump;
-    }
-    entry->jumps.count = kept;
+    ((struct sl_jump *)sum)->count += ((const struct sl_jump *)item)->count;
 }
 
 static size_t size_of(const struct sl_image_counts *entry)
@@ -71,8 +54,8 @@ static size_t size_of(const struct sl_image_counts *entry)
 
 static void settle_image(struct sl_image_counts *entry)
 {
-    settle_runs(entry);
-    settle_jumps(entry);
+    SL_ADD_UP_BY_KEY(entry->runs, compare_runs, add_run);
+    SL_ADD_UP_BY_KEY(entry->jumps, compare_jumps, add_jump);
     entry->settled_size = size_of(entry);
 }
 

@@ -64,3 +64,21 @@ void sl_sort_by_key(void *items, size_t count, size_t item_size,
     free(spare);
     sort_ties(items, count, item_size, compare);
 }
+
+size_t sl_add_up_by_key(void *items, size_t count, size_t item_size,
+                        int (*compare)(const void *, const void *),
+                        void (*add)(void *sum, const void *item))
+{
+    char *all = items, *sum = items;
+    size_t kept = count > 0;
+
+    sl_sort_by_key(items, count, item_size, compare);
+    for (size_t i = 1; i < count; i++) {
+        const char *item = all + i * item_size;
+        if (sl_load64(sum) == sl_load64(item) && !compare(sum, item))
+            add(sum, item);
+        else
+            sum = memmove(all + kept++ * item_size, item, item_size);
+    }
+    return kept;
+}
