@@ -246,7 +246,7 @@ ocsd_err_t dcd_create_custom(struct dcd_handle *handle, const char *name, uint32
 
     flags |= handle->tree.framed ? OCSD_CREATE_FLG_INST_ID : 0;
     *custom = (struct custom){
-        .decoder = {&ops, &handle->tree, entry->factory.protocol_id, flags, id, .watched = true},
+        .decoder = {&ops, &handle->tree, entry->factory.protocol_id, flags, .trace_id = id},
         .handle = handle,
         .destroy = entry->factory.destroyDecoder};
     error = start_instance(custom, &entry->factory, settings);

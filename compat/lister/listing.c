@@ -171,6 +171,9 @@ static bool build_tree(struct listing *listing)
         report_setup_error(listing, OCSD_ERR_MEM, "Failed to create decode tree object");
         return false;
     }
+    /* Only a fatal error needs to know just how much was consumed. */
+    if (!(listing->options->create_flags & OCSD_OPFLG_PKTDEC_HALT_BAD_PKTS))
+        listing->tree.elements_until_bulk = 0;
     if ((listing->options->frame_flags & raw_output) && !lister_has(listing, LISTER_PROFILE))
         dcd_output_hold(&listing->tree.frames.printer, listing->output);
 

@@ -135,8 +135,11 @@ void lister_report_statistics(struct listing *listing)
 void lister_report_counts(struct listing *listing)
 {
     dcd_output_put(listing->output, "Generic Packets processed:-\n");
-    for (unsigned type = 0; type < SL_COUNT_OF(listing->counts); type++)
-        dcd_output_format(listing->output, "%s : %" PRIu64 "\n", dcd_element_name(type),
-                          listing->counts[type]);
+    for (unsigned type = 0; type < SL_COUNT_OF(listing->counts); type++) {
+        char name[DCD_MAX_ELEMENT_TEXT];
+
+        *dcd_put_element_name(name, type) = '\0';
+        dcd_output_format(listing->output, "%s : %" PRIu64 "\n", name, listing->counts[type]);
+    }
     dcd_output_put(listing->output, "\n\n");
 }

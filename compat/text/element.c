@@ -25,15 +25,17 @@ SL_INLINE char *put_hex(char *out, const char *before, uint64_t value, unsigned 
 
 SL_INLINE char *put_decimal(char *out, const char *before, uint64_t value, const char *after)
 {
-    return sl_put(sl_put_decimal(sl_put(out, before), value), after);
+    out = sl_put(out, before);
+    *out = (char)('0' + value); /* most counts have one digit */
+    return sl_put(value < 10 ? out + 1 : sl_put_decimal(out, value), after);
 }
 
-const char *dcd_element_name(ocsd_gen_trc_elem_t type)
+char *dcd_put_element_name(char *out, ocsd_gen_trc_elem_t type)
 {
-#define X(name) "OCSD_GEN_TRC_ELEM_" #name,
-    static const char *const names[] = { SL_OCSD_ELEMENT_TYPES(X) };
+#define X(name) SL_SNIPPET("OCSD_GEN_TRC_ELEM_" #name),
+    static const struct sl_snippet names[] = { SL_OCSD_ELEMENT_TYPES(X) };
 #undef X
-    return names[(size_t)type < SL_COUNT_OF(names) ? type : OCSD_GEN_TRC_ELEM_UNKNOWN];
+    return sl_put_snippet(out, &names[(size_t)type < SL_COUNT_OF(names) ? type : 0]);
 }
 
 char *dcd_put_spaces(char *out, unsigned spaces)
@@ -231,7 +233,7 @@ char *dcd_put_element(char *out, const element_t *element)
     else if (element->elem_type == OCSD_GEN_TRC_ELEM_SWTRACE)
         out = put_stm(sl_put(out, "OCSD_GEN_TRC_ELEM_SWTRACE("), element);
     else
-        out = put_body(sl_put(sl_put(out, dcd_element_name(element->elem_type)), "("), element);
+        out = put_body(sl_put(dcd_put_element_name(out, element->elem_type), "("), element);
     if (element->has_cc)
         out = put_decimal(out, " [CC=", element->cycle_count, "]; ");
     return sl_put(out, ")");

@@ -11,6 +11,6 @@ enum { DCD_OLD_POINTER_AT = offsetof(ocsd_generic_trace_elem, sw_ite.value) };
 
 char *dcd_put_element(char *out, const ocsd_generic_trace_elem *element);
 char *dcd_put_spaces(char *out, unsigned spaces);
-const char *dcd_element_name(ocsd_gen_trc_elem_t type);
+char *dcd_put_element_name(char *out, ocsd_gen_trc_elem_t type);
 
 #endif

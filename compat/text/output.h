@@ -2,7 +2,7 @@
 #ifndef DCD_TEXT_OUTPUT_H
 #define DCD_TEXT_OUTPUT_H
 
-#include "util/base.h"
+#include "util/text.h"
 
 #include <opencsd/sightline/api.h>
 #include <stdio.h>
@@ -16,6 +16,8 @@ struct dcd_output {
     const void *context;
     char *batch; /* if set, text gathers here; otherwise each message goes out at once */
     size_t batched;
+    uint32_t thousands; /* of a recent index in the batch, if not 0 */
+    struct sl_snippet thousands_text;
     unsigned holders;
     int failure; /* the errno of the first write that failed */
 };

@@ -5,46 +5,76 @@
 
 enum { INDEX_WIDTH = 7 };
 
+static const char hex_digits[] = "0123456789abcdef";
+
 SL_INLINE char *put_byte(char *out, uint8_t byte)
 {
-    static const char digits[] = "0123456789abcdef";
-
-    out[0] = digits[byte >> 4];
-    out[1] = digits[byte & 0xf];
+    out[0] = hex_digits[byte >> 4];
+    out[1] = hex_digits[byte & 0xf];
     out[2] = ' ';
     return out + 3;
 }
 
-SL_INLINE char *put_place(char *out, ocsd_trc_index_t index, uint8_t trace_id)
+SL_INLINE char *put_three_digits(char *out, uint32_t value)
 {
-    out = sl_put(sl_put_decimal(sl_put(out, "Idx:"), index), "; ID:");
-    out = trace_id > 0xf ? put_byte(out, trace_id) - 1 : sl_put_hex(out, trace_id, 1);
+    uint32_t hundreds = value / 100, tens = value / 10;
+    uint32_t digits =
+        0x303030 + hundreds + ((tens - hundreds * 10) << 8) + ((value - tens * 10) << 16);
+
+    memcpy(out, &digits, sizeof digits);
+    return out + 3;
+}
+
+/* From line to line only the last digits change, so a batch remembers the others. */
+SL_INLINE char *put_index(char *out, struct dcd_output *output, ocsd_trc_index_t index)
+{
+    struct sl_snippet *start = &output->thousands_text;
+    uint32_t thousands = index / 1000;
+
+    if (!thousands || !output->batch)
+        return sl_put_decimal(sl_put(out, "Idx:"), index);
+    if (SL_UNLIKELY(thousands != output->thousands)) {
+        output->thousands = thousands;
+        start->size =
+            (uint8_t)(sl_put_decimal(sl_put(start->text, "Idx:"), thousands) - start->text);
+    }
+    return put_three_digits(sl_put_snippet(out, start), index - thousands * 1000);
+}
+
+SL_INLINE char *put_place(char *out, struct dcd_output *output, ocsd_trc_index_t index,
+                          uint8_t trace_id)
+{
+    out = sl_put(put_index(out, output, index), "; ID:");
+    *out = hex_digits[trace_id >> 4];
+    out += trace_id > 0xf;
+    *out++ = hex_digits[trace_id & 0xf];
     return sl_put(out, ";");
 }
 
-ocsd_datapath_resp_t dcd_print_element(const void *output, ocsd_trc_index_t index, uint8_t trace_id,
-                                       const ocsd_generic_trace_elem *element)
+ocsd_datapath_resp_t dcd_print_element(const void *context, ocsd_trc_index_t index,
+                                       uint8_t trace_id, const ocsd_generic_trace_elem *element)
 {
+    struct dcd_output *output = (struct dcd_output *)context;
     char spare[DCD_MAX_LINE];
     char *line = dcd_line_begin(output, spare);
-    char *out = sl_put(put_place(line, index, trace_id), " ");
+    char *out = sl_put(put_place(line, output, index, trace_id), " ");
 
-    dcd_line_end((struct dcd_output *)output, line, dcd_put_element(out, element));
+    dcd_line_end(output, line, dcd_put_element(out, element));
     return OCSD_RESP_CONT;
 }
 
-void dcd_print_packet(struct dcd_output *output, uint8_t trace_id, bool with_bytes,
-                      const struct sl_protocol_ops *protocol, const struct sl_parsed *packet)
+void dcd_print_packet(struct dcd_output *output, uint8_t trace_id,
+                      const struct sl_protocol_ops *protocol, const struct sl_parsed *packet,
+                      const uint8_t *bytes, size_t size)
 {
     char spare[DCD_MAX_LINE];
     char *line = dcd_line_begin(output, spare);
-    char *out = put_place(line, (ocsd_trc_index_t)packet->offset, trace_id);
+    char *out = put_place(line, output, (ocsd_trc_index_t)packet->offset, trace_id);
 
-    if (with_bytes) {
-        const uint8_t *byte = packet->bytes, *end = byte + SL_MIN(packet->size, SL_MAX_PACKET + 1);
-
-        for (out = sl_put(out, " ["); byte < end; byte++)
-            out = put_byte(sl_put(out, "0x"), *byte);
+    if (bytes) {
+        out = sl_put(out, " [");
+        for (size_t i = 0; i < size; i++)
+            out = put_byte(sl_put(out, "0x"), bytes[i]);
         out = sl_put(out, "];");
     }
     dcd_line_end(output, line, protocol->text(sl_put(out, "\t"), packet));

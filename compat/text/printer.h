@@ -7,11 +7,13 @@
 #include "text/output.h"
 
 /* A FnTraceElemIn whose context is a struct dcd_output. */
-ocsd_datapath_resp_t dcd_print_element(const void *output, ocsd_trc_index_t index, uint8_t trace_id,
-                                       const ocsd_generic_trace_elem *element);
+ocsd_datapath_resp_t dcd_print_element(const void *context, ocsd_trc_index_t index,
+                                       uint8_t trace_id, const ocsd_generic_trace_elem *element);
 
-void dcd_print_packet(struct dcd_output *output, uint8_t trace_id, bool with_bytes,
-                      const struct sl_protocol_ops *protocol, const struct sl_parsed *packet);
+/* Also shows `bytes`, unless that is NULL. There are at most SL_MAX_PACKET. */
+void dcd_print_packet(struct dcd_output *output, uint8_t trace_id,
+                      const struct sl_protocol_ops *protocol, const struct sl_parsed *packet,
+                      const uint8_t *bytes, size_t size);
 
 /* For any operation but DATA. */
 void dcd_print_operation(struct dcd_output *output, uint8_t trace_id, ocsd_datapath_op_t op);

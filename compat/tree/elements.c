@@ -26,11 +26,6 @@ SL_INLINE uint32_t take_cycles_flag(struct dcd_builtin *builtin)
     return flag;
 }
 
-static void count_towards_bulk(struct dcd_tree *tree, size_t elements)
-{
-    tree->elements_until_bulk -= SL_MIN(tree->elements_until_bulk, elements);
-}
-
 static bool deliver_ranges(struct dcd_builtin *builtin, size_t stop)
 {
     struct dcd_tree *tree = builtin->decoder.tree;
@@ -59,7 +54,7 @@ static bool deliver_ranges(struct dcd_builtin *builtin, size_t stop)
             tree->on_element(tree->element_context, stamps[at], builtin->decoder.trace_id, out);
     } while (++at < stop && SL_LIKELY(response == OCSD_RESP_CONT));
 
-    count_towards_bulk(tree, at - builtin->next_edge);
+    dcd_tree_count(tree, at - builtin->next_edge);
     builtin->next_edge = at;
     return dcd_tree_respond(tree, response);
 }
@@ -208,11 +203,11 @@ static ocsd_gen_trc_elem_t convert(struct dcd_builtin *builtin, const struct sl_
                                        element->instrumentation.value};
         return OCSD_GEN_TRC_ELEM_INSTRUMENTATION;
     case SL_ELEMENT_STM:
-        count_towards_bulk(builtin->decoder.tree, 1);
+        dcd_tree_count(builtin->decoder.tree, 1);
         convert_stm(builtin, &element->stm);
         return OCSD_GEN_TRC_ELEM_SWTRACE;
     case SL_ELEMENT_ITM:
-        count_towards_bulk(builtin->decoder.tree, 1);
+        dcd_tree_count(builtin->decoder.tree, 1);
         convert_itm(out, &element->itm);
         return OCSD_GEN_TRC_ELEM_ITMTRACE;
     case SL_ELEMENT_END:

@@ -211,10 +211,11 @@ static void gather(struct dcd_tree *tree, struct dcd_block *block)
     }
 }
 
+/* A custom decoder is told one index for all the bytes that it is given. */
 static bool may_gather(const struct dcd_tree *tree)
 {
-    return tree->current && !tree->current->watched && !tree->frames.printer &&
-           dcd_tree_in_bulk(tree);
+    return tree->current && !OCSD_PROTOCOL_IS_CUSTOM(tree->current->protocol) &&
+           !tree->frames.printer && dcd_tree_in_bulk(tree);
 }
 
 void dcd_frames_feed(struct dcd_tree *tree, struct dcd_block *block)

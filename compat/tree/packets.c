@@ -11,24 +11,20 @@ static bool is_bad(const struct sl_parsed *packet)
 static void to_monitor(struct dcd_builtin *builtin, const struct sl_parsed *packet)
 {
     const struct dcd_listener *monitor = &builtin->decoder.monitor;
-    uint8_t bytes[SL_MAX_PACKET];
-    struct sl_parsed listed;
+    uint8_t listed[SL_MAX_PACKET];
+    const uint8_t *bytes = packet->bytes;
+    size_t size = packet->size;
 
-    if (!monitor->printer && !monitor->monitor)
-        return;
     if (builtin->facts->listed_bytes) {
-        uint32_t size = (uint32_t)builtin->facts->listed_bytes(packet, bytes);
-
-        listed = *packet;
-        listed.size = size;
-        listed.bytes = bytes;
-        packet = &listed;
+        size = builtin->facts->listed_bytes(packet, listed);
+        bytes = listed;
     }
     if (monitor->printer)
-        dcd_print_packet(monitor->printer, monitor->shown_id, true, builtin->stream->ops, packet);
+        dcd_print_packet(monitor->printer, monitor->shown_id, builtin->stream->ops, packet, bytes,
+                         size);
     else
         monitor->monitor(monitor->context, OCSD_OP_DATA, (ocsd_trc_index_t)packet->offset,
-                         &builtin->packet, packet->size, packet->bytes);
+                         &builtin->packet, (uint32_t)size, bytes);
 }
 
 static void to_sink(struct dcd_builtin *builtin, const struct sl_parsed *packet)
@@ -36,11 +32,12 @@ static void to_sink(struct dcd_builtin *builtin, const struct sl_parsed *packet)
     struct dcd_listener *sink = &builtin->decoder.sink;
     struct dcd_tree *tree = builtin->decoder.tree;
 
+    dcd_tree_count(tree, 1);
     if (sink->printer) {
-        dcd_print_packet(sink->printer, sink->shown_id, false, builtin->stream->ops, packet);
+        dcd_print_packet(sink->printer, sink->shown_id, builtin->stream->ops, packet, NULL, 0);
         if (sink->waits && sink->waits--)
             dcd_tree_respond(tree, OCSD_RESP_WAIT);
-    } else if (sink->sink) {
+    } else {
         dcd_tree_respond(tree, sink->sink(sink->context, OCSD_OP_DATA,
                                           (ocsd_trc_index_t)packet->offset, &builtin->packet));
     }
@@ -76,8 +73,8 @@ void dcd_show_packet(struct dcd_builtin *builtin, const struct sl_parsed *packet
         report_bad_packet(builtin, packet);
     if (decoder->monitor.monitor || decoder->sink.sink)
         builtin->export_packet(&builtin->packet, packet);
-    if (!(hidden_from & OCSD_OPFLG_PKTPROC_NOMON_BAD_PKTS))
+    if (dcd_listens(&decoder->monitor) && !(hidden_from & OCSD_OPFLG_PKTPROC_NOMON_BAD_PKTS))
         to_monitor(builtin, packet);
-    if (!(hidden_from & OCSD_OPFLG_PKTPROC_NOFWD_BAD_PKTS))
+    if (dcd_listens(&decoder->sink) && !(hidden_from & OCSD_OPFLG_PKTPROC_NOFWD_BAD_PKTS))
         to_sink(builtin, packet);
 }

@@ -86,6 +86,12 @@ SL_INLINE bool dcd_tree_respond(struct dcd_tree *tree, ocsd_datapath_resp_t resp
     return OCSD_DATA_RESP_IS_CONT(tree->response);
 }
 
+/* Counts elements, or a sink's packets, towards decoding in bulk. */
+SL_INLINE void dcd_tree_count(struct dcd_tree *tree, size_t count)
+{
+    tree->elements_until_bulk -= SL_MIN(tree->elements_until_bulk, count);
+}
+
 SL_INLINE bool dcd_tree_in_bulk(const struct dcd_tree *tree)
 {
     return !tree->elements_until_bulk && !tree->has_waited;

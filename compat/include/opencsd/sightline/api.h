@@ -18,6 +18,11 @@
 #define OCSD_LIB_NAME "OpenCSD Library"
 #define OCSD_LIB_SHORT_NAME "OCSD"
 
+/* perf makes it an error not to name every element type, and its older releases know fewer. */
+#ifdef HAVE_CSTRACE_SUPPORT
+#pragma GCC diagnostic ignored "-Wswitch-enum"
+#endif
+
 #ifdef __cplusplus
 #define OCSD_C_API extern "C" __attribute__((visibility("default")))
 #else
