@@ -72,23 +72,33 @@ bool sl_flow_reserve_edges(struct sl_flow *flow)
     return false;
 }
 
-void sl_flow_emit(struct sl_flow *flow, const struct sl_element *element)
+/* Counts an element, and returns its place in the trail if it is to be kept. */
+SL_INLINE struct sl_element *add_element(struct sl_flow *flow, enum sl_element_kind kind)
 {
     struct sl_trail *trail = &flow->trail;
 
-    flow->totals.elements[element->kind]++;
-    if (!(flow->options.kinds & SL_KIND_BIT(element->kind)))
-        return;
+    flow->totals.elements[kind]++;
+    if (!(flow->options.kinds & SL_KIND_BIT(kind)))
+        return NULL;
     if (!SL_RESERVE(trail->events, 1)) {
         flow->graph->out_of_memory = true;
-        return;
+        return NULL;
     }
 
     struct sl_event *event = &trail->events.items[trail->events.count++];
-    event->element = *element;
-    event->element.trace_id = flow->trace_id;
-    event->element.source = flow->source;
     event->after = trail->edges.count;
+    return &event->element;
+}
+
+void sl_flow_emit(struct sl_flow *flow, const struct sl_element *element)
+{
+    struct sl_element *kept = add_element(flow, element->kind);
+
+    if (kept) {
+        *kept = *element;
+        kept->trace_id = flow->trace_id;
+        kept->source = flow->source;
+    }
 }
 
 void sl_flow_clear_returns(struct sl_flow *flow)
@@ -177,11 +187,13 @@ void sl_flow_cycles(struct sl_flow *flow, struct sl_cycles cycles, uint64_t offs
 void sl_flow_cycles_of(struct sl_flow *flow, uint32_t block, struct sl_cycles cycles,
                        uint64_t offset)
 {
-    struct sl_element element = {.kind = SL_ELEMENT_CYCLES, .cycles = cycles, .offset = offset};
+    struct sl_element *kept = add_element(flow, SL_ELEMENT_CYCLES);
 
     flow->totals.cycles += cycles.count;
     sl_flow_count(flow, &flow->graph->counts[block].cycles, cycles.count);
-    sl_flow_emit(flow, &element);
+    if (kept) /* built in place: copying fields that were only just stored would stall */
+        *kept = (struct sl_element){SL_ELEMENT_CYCLES, flow->trace_id, flow->source,
+                                    .cycles = cycles, .offset = offset};
 }
 
 void sl_flow_exception_in_place(struct sl_flow *flow, const struct sl_exception *exception,

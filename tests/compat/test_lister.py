@@ -100,7 +100,8 @@ Idx:26; ID:10; OCSD_GEN_TRC_ELEM_EO_TRACE( [end-of-trace])
             self.assertEqual(waited.count("ID:10\tFLUSH operation"), flushes)
 
     def test_choosing_buffers(self):
-        snapshot = self.snapshot(Source(LAPS), Source(SYNC + visit(START, 5)), code={START: loop(3)})
+        snapshot = self.snapshot(Source(LAPS), Source(SYNC + visit(START, 5)),
+                                 code={START: loop(3)})
         for words, ranges in ([], 2), (["-src_name", "sink1"], 5), (["-multi_session"], 7):
             self.assertEqual(self.list("-ss_dir", snapshot, "-decode", *words).count(RANGE), ranges)
         self.assertIn("names are:-\nsink0\nsink1\n",

@@ -22,7 +22,8 @@ class Installed(CommandTest):
         run("cc", example / "count_ranges.c", *flags, f"-Wl,-rpath,{library}", "-o", program)
         self.assertEqual(run(program, demo), expected)
 
-        flags = self.pkg_config(library / "pkgconfig", "--cflags", "--libs", "--static", "sightline")
+        flags = self.pkg_config(library / "pkgconfig", "--cflags", "--libs", "--static",
+                                "sightline")
         flags[flags.index("-lsightline")] = "-l:libsightline.a"
         run("cc", example / "count_ranges.c", *flags, "-o", program)
         self.assertEqual(run(program, demo), expected)
@@ -54,7 +55,8 @@ class Installed(CommandTest):
             self.assertIn(expected, run("bash", "-c", script).split())
 
     def check(self, prefix):
-        library, demo = next(prefix.rglob("libsightline.so.0")).parent, prefix / "share/sightline/demo"
+        library = next(prefix.rglob("libsightline.so.0")).parent
+        demo = prefix / "share/sightline/demo"
         self.assertEqual(run(prefix / "bin/sightline", "decode", demo, cwd=self.folder),
                          run(BUILD / "sightline", "decode", demo))
         self.check_example(prefix, library, demo)
