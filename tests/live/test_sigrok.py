@@ -58,6 +58,14 @@ class Sigrok(CommandTest):
                               f"--clock-pin D{order[0]}", notes)
                 self.assertEqual(found, expected)
 
+    def test_a_port_that_idles_at_first_beside_a_pin_that_is_mostly_high(self):
+        data, expected = self.trace("--protocol", "etm4", "--framing", "tpiu")
+        for width, idle in (1, 0), (4, 8190):
+            signals = wires.parallel(wires.FSYNC * idle + data + wires.FSYNC, width)
+            chatter = [at % 9001 > 20 for at in range(len(signals[0]))]
+            found, _ = packets(self.sr(dict(enumerate([chatter, *signals]))))
+            self.assertEqual(found, expected)
+
     def test_signals_spelt_out(self):
         # 0x01 0x41, least significant bit first.
         uart = "11" "0" "10000000" "1" "0" "10000010" "1" "1"

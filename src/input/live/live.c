@@ -13,12 +13,19 @@
 #include <stdlib.h>
 
 /* The head is what arrives before decoding starts; settings are inferred from it. */
-enum { LONGEST_HEAD = 8 << 20, HEAD_MS = 250, PATIENT_ROUNDS = 3, OFLOW_STEP = 1 << 16 };
+enum {
+    LONGEST_HEAD = 8 << 20,
+    HEAD_MS = 250,
+    AMPLE_HEAD = 64 << 10,
+    PATIENT_ROUNDS = 8,
+    OFLOW_STEP = 1 << 16
+};
 
 struct live {
     struct sl_feed feed;
     SL_ARRAY(uint8_t) head;
     size_t tried_size;
+    bool grew, said_unknown;
     struct sl_oflow head_oflow; /* holds the head's frames */
     struct sl_oflow oflow;
     bool is_oflow;
@@ -169,18 +176,29 @@ static enum sl_status open_head(struct sl_capture *capture, struct live *live,
 
 enum verdict { WAIT, DECODE_LIVE, READ_TO_END };
 
-/* A stated protocol and framing open any bytes at all. So that frame alignment and trace IDs rest
- * on evidence, they are set aside unless `trusting`. */
+static bool has_instruction_trace(const struct sl_capture *capture)
+{
+    SL_EACH (source, capture->sources)
+        if (sl_traces_instructions(source->config.protocol))
+            return true;
+    return false;
+}
+
+/* Until `is_all_we_get`, the head must be convincing. A stated protocol and framing would open any
+ * bytes at all, so they are set aside; and a little instruction trace fits many settings. */
 static enum verdict try_head(const char *path, struct live *live, struct sl_settings settings,
-                             bool trusting)
+                             bool is_all_we_get)
 {
     struct sl_capture *trial = sl_capture_new(path, "trial");
+    bool is_stated =
+        settings.has_protocol && settings.has_framing && settings.framing == SL_FRAMING_RAW;
     enum verdict verdict = WAIT;
 
-    if (!trusting && !(settings.has_framing && settings.framing == SL_FRAMING_RAW))
+    if (!is_all_we_get && !is_stated)
         settings.has_protocol = settings.has_framing = false;
     /* A file of its own is a copy with its bytes swapped, which later ones would not match. */
-    if (trial && open_head(trial, live, &settings, NULL) == SL_OK && trial->sources.count)
+    if (trial && open_head(trial, live, &settings, NULL) == SL_OK && trial->sources.count &&
+        (is_all_we_get || live->head.count >= AMPLE_HEAD || !has_instruction_trace(trial)))
         verdict = trial->files.count ? READ_TO_END : DECODE_LIVE;
     sl_capture_close(trial);
     return verdict;
@@ -190,19 +208,22 @@ static enum verdict judge_head(const char *path, struct live *live,
                                const struct sl_settings *settings, unsigned round)
 {
     bool is_full = live->head.count >= LONGEST_HEAD, is_bare = is_bare_trace(head_of(live));
-    bool has_news = live->head.count > live->tried_size || round == PATIENT_ROUNDS;
+    bool grew = live->head.count > live->tried_size, paused = live->grew && !grew;
     enum verdict verdict = WAIT;
 
+    live->tried_size = live->head.count;
+    live->grew = grew;
     if (live->feed.ended || !live->feed.options.allowed || (is_full && !is_bare))
         return READ_TO_END;
-    if (is_bare && has_news)
-        verdict = try_head(path, live, *settings, is_full || round >= PATIENT_ROUNDS);
-    live->tried_size = live->head.count;
-    if (verdict == WAIT && is_bare && round == PATIENT_ROUNDS)
+    if (is_bare && (grew || paused))
+        verdict = try_head(path, live, *settings, is_full || paused || round >= PATIENT_ROUNDS);
+    if (verdict == WAIT && is_bare && (paused || round == PATIENT_ROUNDS) && !live->said_unknown) {
         sl_feed_report(&live->feed,
                        "no trace recognised in %zu bytes so far; waiting for more (if this is "
                        "noise, check the bit rate; otherwise give --protocol and --framing)",
                        live->head.count);
+        live->said_unknown = true;
+    }
     return verdict == WAIT && is_full ? DECODE_LIVE : verdict; /* for opening to say why not */
 }
 

@@ -14,7 +14,11 @@ struct trial {
     struct sl_line line;
     bool out_of_memory;
     struct sl_wiring_guess best;
-    uint64_t fewest_ids, least_cost; /* of the best port wiring's frames */
+
+    /* The best port of the width in hand, and what its frames hold. */
+    struct sl_wiring_guess best_port;
+    uint64_t fewest_ids;
+    struct sl_parsing parsing;
 };
 
 static uint64_t changed_at(const struct sl_changes *changes, size_t i)
@@ -154,8 +158,9 @@ static unsigned reading_delay(const struct trial *trial, const struct sl_wiring 
     return at_edges > moves / 16 ? (unsigned)(half_period / 2) : 0;
 }
 
-/* Whether the bytes are frames that keep step with their FSYNCs. Counts their ID bytes. */
-static bool are_frames(const struct sl_line *line, uint64_t *ids)
+/* The number of frames, or 0 unless they keep step with their FSYNCs. Also counts their ID bytes.
+ */
+static uint64_t count_frames(const struct sl_line *line, uint64_t *ids)
 {
     struct sl_port port = {0};
     uint64_t slips = 0, frames = 0;
@@ -169,39 +174,38 @@ static bool are_frames(const struct sl_line *line, uint64_t *ids)
         for (unsigned i = 0; event == SL_PORT_FRAME && i < SL_FRAME_SIZE; i += 2)
             *ids += port.frame.bytes[i] & 1;
     }
-    return frames && slips * 8 <= line->fsyncs;
+    return slips * 8 <= line->fsyncs ? frames : 0;
 }
 
-static uint64_t parsing_cost(struct trial *trial)
+static struct sl_parsing judge_packets(struct trial *trial)
 {
     struct sl_parser_set parsers = {.graph = sl_graph_new()};
     struct sl_fragment bytes = {.data = trial->line.bytes.items, .size = trial->line.bytes.count};
-    uint64_t cost =
-        parsers.graph ? sl_judge_parsing(&parsers, bytes, SL_FRAMING_TPIU, UINT64_MAX).cost : 0;
+    struct sl_parsing parsing = {0};
 
+    if (parsers.graph)
+        parsing = sl_judge_parsing(&parsers, bytes, SL_FRAMING_TPIU, UINT64_MAX);
     trial->out_of_memory |= !parsers.graph || parsers.graph->out_of_memory;
     sl_graph_free(parsers.graph);
-    return cost;
+    return parsing;
 }
 
 /* FSYNCs show which pin has the last bit, the rarity of ID bytes which has the first, and only the
  * packets tell the others apart. Between equals, the analyser's order wins by coming first. */
 static void try_port(struct trial *trial, struct sl_wiring wiring, double half_period)
 {
-    const struct sl_wiring *best = &trial->best.wiring;
-    bool has_rival = best->code == SL_WIRE_PARALLEL && best->width == wiring.width;
-    uint64_t ids = 0;
-
     wiring.delay = reading_delay(trial, &wiring, half_period);
-    if (!are_frames(decode(trial, &wiring), &ids) || (has_rival && ids > trial->fewest_ids))
+
+    uint64_t ids = 0, frames = count_frames(decode(trial, &wiring), &ids);
+    if (!frames || (trial->best_port.score && ids > trial->fewest_ids))
         return;
 
-    uint64_t cost = parsing_cost(trial);
-    if (has_rival && ids == trial->fewest_ids && cost >= trial->least_cost)
+    struct sl_parsing parsing = judge_packets(trial);
+    if (trial->best_port.score && ids == trial->fewest_ids && parsing.cost >= trial->parsing.cost)
         return;
-    trial->best = (struct sl_wiring_guess){.wiring = wiring, .score = trial->line.bytes.count};
+    trial->best_port = (struct sl_wiring_guess){.wiring = wiring, .score = frames * SL_FRAME_SIZE};
     trial->fewest_ids = ids;
-    trial->least_cost = cost;
+    trial->parsing = parsing;
 }
 
 /* Tries every way to fill wiring.data from `filled` on with the pins left. */
@@ -254,12 +258,18 @@ static void try_ports(struct trial *trial)
         return;
 
     double half_period = shortest_pulse(&pulses);
-    if (wiring.width) {
-        try_port(trial, wiring, half_period);
-        return;
+    unsigned stated = wiring.width;
+    uint64_t most_sense = 0;
+    for (wiring.width = 1; wiring.width <= SL_MAX_WIDTH; wiring.width *= 2) {
+        trial->best_port.score = 0;
+        if (!stated || stated == wiring.width)
+            try_orders(trial, wiring, stated, busiest_pins(trial, ~clock, MOST_PORT_PINS),
+                       half_period);
+        if (trial->best_port.score && trial->parsing.bytes >= most_sense) {
+            trial->best = trial->best_port;
+            most_sense = trial->parsing.bytes;
+        }
     }
-    for (wiring.width = 1; wiring.width <= SL_MAX_WIDTH; wiring.width *= 2)
-        try_orders(trial, wiring, 0, busiest_pins(trial, ~clock, MOST_PORT_PINS), half_period);
 }
 
 enum sl_status sl_guess_wiring(const struct sl_changes *changes,
