@@ -27,6 +27,7 @@ enum sl_live_result {
     SL_LIVE_DATA,
     SL_LIVE_IDLE, /* nothing came for a while; the caller may refresh its display and ask again */
     SL_LIVE_LOSS, /* bytes were lost before those that come next */
+    SL_LIVE_SLIP, /* the same, found because frames are out of step; the next byte starts one */
     SL_LIVE_END
 };
 

@@ -215,6 +215,10 @@ static enum sl_status fetch_live(struct sl_reader *reader)
         sl_demux_restart(reader->demux);
         announce_break(reader, SL_PIECE_AFTER_LOSS, fetched.offset);
         break;
+    case SL_LIVE_SLIP:
+        sl_demux_restart(reader->demux);
+        announce_break(reader, SL_PIECE_AFTER_BAD_FRAME, fetched.offset);
+        break;
     case SL_LIVE_END: end_buffer(reader); break;
     }
     return SL_OK;

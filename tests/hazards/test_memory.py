@@ -4,7 +4,7 @@ import random
 import subprocess
 from pathlib import Path
 
-from support import loops, perf_data
+from support import loops, perf_data, wires
 from support.command import BUILD, CommandTest
 from support.encoded import encode
 
@@ -51,6 +51,13 @@ class FailedAllocations(CommandTest):
         self.check("profile", "--format", "counts", DEMO)
         self.check("profile", "--format", "llvm", "--time", "0,", DEMO)
         self.check("coverage", "--format", "lcov", DEMO)
+
+    def test_wires(self):
+        text = wires.itm_text(b"hello, world\n" * 20)
+        (self.folder / "oflow").write_bytes(wires.oflow({1: text}, [100] * 6))
+        self.check("decode", "--channel", "0", self.folder / "oflow")
+        self.check("packets", wires.write_sigrok(self.folder / "swo.sr", {0: wires.uart(text, 4)}))
+        self.check("top", DEMO)
 
     def test_other_inputs(self):
         recording = perf_data.Recording()

@@ -1,4 +1,5 @@
 """Trace that arrives through a pipe, a pseudo-terminal or a socket decodes as its file does."""
+import fcntl
 import os
 import select
 import signal
@@ -86,19 +87,29 @@ class Streams(CommandTest):
         running.wait_for("I_ASYNC")
         self.assertEqual(running.finish(data[20001:])[0], sightline("packets", path).stdout)
 
+    def test_a_stall_is_reported_and_frames_are_realigned_after_lost_bytes(self):
+        path, data = self.trace("--protocol", "etm4")
+        running = Running(self, "packets", "-", stdin=subprocess.PIPE)
+        running.process.stdin.write(data[:10000])
+        running.wait_for("I_ASYNC")
+        running.process.stdin.write(data[10005:20000])
+        running.wait_for("stalled")
+        rows, expected = ([line.split(None, 1) for line in text.splitlines()[-2000:]] for text in
+                          (running.finish(data[20000:])[0], sightline("packets", path).stdout))
+        self.assertEqual([[str(int(offset) + 5), rest] for offset, rest in rows], expected)
+
     def test_a_pipe_that_ends_at_once_is_read_as_a_file(self):
         for path in self.trace("--protocol", "stm")[0], wires.write_sigrok(
                 self.folder / "a.sr", {0: wires.uart(wires.itm_text(b"hello, world\n" * 40), 4)}):
             piped = Running(self, "decode", "-", stdin=subprocess.PIPE).finish(path.read_bytes())
             self.assertEqual(piped[0], sightline("decode", path).stdout)
 
-    def test_a_fifo_prints_at_once_reports_a_stall_and_ends_on_ctrl_c(self):
+    def test_a_fifo_prints_at_once_and_ends_on_ctrl_c(self):
         os.mkfifo(fifo := self.folder / "swo")
         running = Running(self, "decode", fifo, "--channel", 0, *RAW_ITM)
         with open(fifo, "wb", buffering=0) as writer:
             writer.write(wires.itm_text(b"> "))
             running.wait_for("> ")
-            running.wait_for("stalled")
             writer.write(wires.itm_text(b"back"))
             self.assertEqual(running.interrupt()[0], "> back")
 
@@ -177,6 +188,21 @@ class Streams(CommandTest):
         self.assertEqual(last_table, sightline("top", trace, *image).stdout)
         count, _, _, function = sightline("profile", DEMO).stdout.splitlines()[1].split()
         self.assertEqual(last_table.splitlines()[2].split()[1:3], [count, function])
+
+    def test_top_redraws_a_terminal_and_will_not_read_trace_from_its_own(self):
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        with subprocess.Popen(command_line(["top", "-", "--interval", 1, *RAW_ITM]),
+                              stdin=subprocess.PIPE, stdout=terminal, bufsize=0) as top:
+            top.stdin.write(b"\x15\x00")
+            shown = b""
+            while shown.count(b"\x1b[H\x1b[J") < 2 and select.select([screen], [], [], PATIENCE)[0]:
+                shown += os.read(screen, 4096)
+        self.assertRegex(shown, rb"Recent .*\r\n.*asleep")
+        done = sightline("stats", "-", status=2, stdin=terminal, start_new_session=True,
+                         preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        self.assertIn("is this terminal", done.stderr)
 
     def test_top_counts_pc_samples(self):
         path = self.folder / "samples.bin"

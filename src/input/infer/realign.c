@@ -6,7 +6,7 @@
 #include "input/infer/parsing.h"
 
 enum {
-    WINDOW = 1024,
+    WINDOW = SL_ALIGNMENT_WINDOW,
     PROBES = 16,
     BYTES_PER_PROBE = 512 << 10,
     STRIDE_AFTER_SLIP = 8 * WINDOW,
@@ -158,6 +158,20 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
     bool done = scan.parsers.graph && scan_buffer(&scan, start_is_known);
     sl_graph_free(scan.parsers.graph);
     return done ? SL_OK : SL_ERR_MEMORY;
+}
+
+unsigned sl_find_shift(const struct sl_capture *capture, const uint8_t *window)
+{
+    struct scan scan = {.parsers.graph = sl_graph_new(), .whole = {.data = window, .size = WINDOW}};
+    unsigned shift = 0;
+
+    SL_EACH (source, capture->sources)
+        scan.parsers.by_id[source->config.trace_id % SL_TRACE_IDS] = &source->config;
+    if (!scan.parsers.graph || probe(&scan, 0, &shift) != SLIPPED ||
+        scan.parsers.graph->out_of_memory)
+        shift = 0;
+    sl_graph_free(scan.parsers.graph);
+    return shift;
 }
 
 void sl_forget_slips(struct sl_buffer *buffer)

@@ -1,7 +1,6 @@
 #include "input/live/live.h"
 
-#include "frame/frame.h"
-#include "input/live/feed.h"
+#include "input/live/aligner.h"
 #include "input/live/oflow.h"
 #include "input/perf/perf.h"
 #include "input/raw.h"
@@ -23,6 +22,7 @@ enum {
 
 struct live {
     struct sl_feed feed;
+    struct sl_aligner aligner; /* if it has a feed */
     SL_ARRAY(uint8_t) head;
     size_t tried_size;
     bool grew, said_unknown;
@@ -46,8 +46,11 @@ static void release_live(void *resource)
 static enum sl_live_result read_live(void *user, const uint8_t **data, size_t *size)
 {
     struct live *live = user;
-    enum sl_live_result result = sl_feed_read(&live->feed, data, size);
 
+    if (live->aligner.feed)
+        return sl_aligner_read(&live->aligner, data, size);
+
+    enum sl_live_result result = sl_feed_read(&live->feed, data, size);
     if (result != SL_LIVE_DATA || !live->is_oflow)
         return result;
     live->oflow.frames.count = 0;
@@ -244,6 +247,21 @@ static enum sl_status read_to_end(struct sl_capture *capture, struct live *live,
     return sl_capture_map_scratch(capture, scratch, whole, error);
 }
 
+static void go_live(struct sl_capture *capture, struct live *live,
+                    const struct sl_settings *settings)
+{
+    struct sl_buffer *buffer = capture->buffers.items;
+
+    if (buffer->framing == SL_FRAMING_FRAMES && !live->is_oflow)
+        live->aligner = (struct sl_aligner){
+            .feed = &live->feed,
+            .capture = capture,
+            .phase = (unsigned)(SL_LAST(buffer->fragments).offset % SL_FRAME_SIZE)};
+    buffer->live = (struct sl_live){.read = read_live,
+                                    .stray = settings->options->ids.count ? NULL : report_stray,
+                                    .user = live};
+}
+
 enum sl_status sl_live_open(struct sl_capture *capture, const struct sl_settings *settings,
                             struct sl_file *whole, struct sl_error *error)
 {
@@ -266,9 +284,6 @@ enum sl_status sl_live_open(struct sl_capture *capture, const struct sl_settings
     if (verdict == READ_TO_END)
         return read_to_end(capture, live, whole, error);
     SL_TRY(open_head(capture, live, settings, error));
-    capture->buffers.items[0].live =
-        (struct sl_live){.read = read_live,
-                         .stray = settings->options->ids.count ? NULL : report_stray,
-                         .user = live};
+    go_live(capture, live, settings);
     return SL_OK;
 }

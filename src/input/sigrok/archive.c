@@ -103,7 +103,9 @@ enum sl_status sl_sr_open(struct sl_file bytes, const char *path, struct sl_sr *
     if (!sr)
         return sl_fail_memory(error);
     sr->path = path;
-    SL_TRY(sl_dynlib_load("libzip.so.4", ZIP_FUNCTIONS(SL_DYNLIB_NAME), &sr->zip, error));
+    /* Older Debian and Ubuntu releases number the same library 4. */
+    if (sl_dynlib_load("libzip.so.4", ZIP_FUNCTIONS(SL_DYNLIB_NAME), &sr->zip, NULL))
+        SL_TRY(sl_dynlib_load("libzip.so.5", ZIP_FUNCTIONS(SL_DYNLIB_NAME), &sr->zip, error));
 
     zip_source_t *source = sr->zip.zip_source_buffer_create(bytes.data, bytes.size, 0, NULL);
     if (!source)
