@@ -11,6 +11,7 @@ struct dcd_handle {
     struct sl_code code; /* the accessors' regions */
     SL_ARRAY(struct dcd_accessor *) accessors;
     bool has_memory; /* an accessor was added at some time */
+    bool has_buffer; /* likewise, of the client's own memory */
     struct dcd_output *element_printer;
 
     bool has_full_decoder, needs_memory;

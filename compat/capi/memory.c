@@ -125,6 +125,7 @@ ocsd_err_t ocsd_dt_add_buffer_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t add
 {
     if (!handle || !bytes || size < 4)
         return OCSD_ERR_INVALID_PARAM_VAL;
+    ((struct dcd_handle *)handle)->has_buffer = true;
     return add_accessor(handle, calloc(1, sizeof(struct dcd_accessor)),
                         (struct sl_region){address, address + size - 1, bytes, .spaces = spaces});
 }

@@ -175,6 +175,7 @@ ocsd_datapath_resp_t ocsd_dt_process_data(dcd_tree_handle_t handle, ocsd_datapat
         self->stopped_early = block.at < block.size;
     } else if (op == OCSD_OP_RESET) {
         self->expects_index = self->stopped_early = false;
+        self->tree.code_changed |= self->has_buffer; /* its owner may have refilled it */
     }
     if (self->destroyed)
         ocsd_destroy_dcd_tree(self);

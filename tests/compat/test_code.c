@@ -148,6 +148,20 @@ TEST(callback_code_may_change_at_a_reset)
     finish("2 2 2 2 3 3 3 3 ");
 }
 
+TEST(so_may_a_buffer)
+{
+    uint32_t code[4] = {0};
+
+    start_etm4(0);
+    add_buffer(code);
+    for (size_t i = 0; i < SL_COUNT_OF(loops); i++) {
+        ocsd_dt_process_data(client.tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
+        memcpy(code, loops[i], sizeof code);
+        FEED(OCSD_RESP_CONT, ETM4_SYNC, VISIT);
+    }
+    finish("2 2 2 2 3 3 3 3 ");
+}
+
 TEST(accessors_may_be_swapped_inside_the_callback)
 {
     start_etm4(0);
@@ -239,6 +253,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(callback_code_may_change_at_a_context_with_the_same_ids),
         cmocka_unit_test(callback_code_may_change_at_a_reset),
+        cmocka_unit_test(so_may_a_buffer),
         cmocka_unit_test(accessors_may_be_swapped_inside_the_callback),
         cmocka_unit_test(a_tree_destroyed_inside_its_callback_stops_first),
         cmocka_unit_test(an_old_clients_any_space_includes_realm),
