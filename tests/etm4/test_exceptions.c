@@ -132,6 +132,13 @@ TEST(back_to_back_exceptions_do_not_use_the_return_stack)
                     "range 2018-201c 2 E\n");
 }
 
+TEST(an_m_profile_context_may_be_the_one_that_trace_info_sets)
+{
+    struct test_setup setup = m_profile();
+
+    expect_elements(&setup, BYTES(SYNC, 0x80, TO_T32(0x2018), ATOM_E), "range 2018-201c 2 E\n");
+}
+
 TEST(a_tail_chained_exception_has_no_return_address)
 {
     struct test_setup setup = m_profile();
@@ -172,6 +179,7 @@ int main(void)
         cmocka_unit_test(a_return_address_inside_an_instruction_stops_the_range_there),
         cmocka_unit_test(an_it_block_survives_an_exception),
         cmocka_unit_test(back_to_back_exceptions_do_not_use_the_return_stack),
+        cmocka_unit_test(an_m_profile_context_may_be_the_one_that_trace_info_sets),
         cmocka_unit_test(a_tail_chained_exception_has_no_return_address),
         cmocka_unit_test(an_m_profile_exception_return_takes_a_commit),
     };

@@ -223,6 +223,18 @@ TEST(ids_last_from_one_context_to_the_next)
                     "range 1000-1008 2 E\n");
 }
 
+TEST(ids_last_from_a_cancelled_context_too)
+{
+    struct test_setup setup = listing_contexts();
+
+    setup.source.regs[SL_REG_TRCIDR8] = 8;
+    expect_elements(&setup,
+                    BYTES(SYNC, TO(0x1000), ATOM_E, 0x81, 0xf1, 7, 42, 0, 0, 0, CANCEL(1),
+                          A64_AT(0x1000), ATOM_E, COMMIT(1)),
+                    "context el=1 non-secure AArch64 context_id=0x2a vmid=0x7\n"
+                    "range 1000-1008 2 E\n");
+}
+
 TEST(ids_do_not_outlast_a_trace_info)
 {
     struct test_setup setup = listing_contexts();
@@ -296,6 +308,7 @@ int main(void)
         cmocka_unit_test(an_unknown_cycle_count_is_not_zero),
         cmocka_unit_test(timestamps_wait_for_the_first_marker),
         cmocka_unit_test(ids_last_from_one_context_to_the_next),
+        cmocka_unit_test(ids_last_from_a_cancelled_context_too),
         cmocka_unit_test(ids_do_not_outlast_a_trace_info),
         cmocka_unit_test(trace_on_needs_a_new_address_and_context),
         cmocka_unit_test(a_32_bit_address_keeps_the_upper_half_of_the_last),

@@ -97,6 +97,17 @@ TEST(after_a_discard_an_address_and_context_suffice)
         "range 1020-1028 2 N\n");
 }
 
+TEST(after_a_discard_the_context_may_be_the_same_as_before)
+{
+    struct test_setup setup = speculating(8);
+
+    expect_elements(
+        &setup,
+        BYTES(SYNC, A64_AT(0x1000), ATOM_E, 0x00, 0x03, TO(0x1020), 0x80, ATOM_N, COMMIT(1)),
+        "gap discard offset=21\n"
+        "range 1020-1028 2 N\n");
+}
+
 TEST(resolving_more_than_there_is_gives_a_gap)
 {
     struct test_setup setup = speculating(8);
@@ -122,6 +133,7 @@ int main(void)
         cmocka_unit_test(commits_first_resolve_what_came_before_the_sync),
         cmocka_unit_test(a_cycle_count_commits_and_follows_what_it_commits),
         cmocka_unit_test(after_a_discard_an_address_and_context_suffice),
+        cmocka_unit_test(after_a_discard_the_context_may_be_the_same_as_before),
         cmocka_unit_test(resolving_more_than_there_is_gives_a_gap),
     };
     return cmocka_run_group_tests(tests, etm4_map_program, etm4_unmap_program);

@@ -31,14 +31,16 @@ static struct sl_etm4_entry numbered_entry(enum sl_etm4_entry_kind kind, uint32_
 static struct sl_etm4_entry context_entry(const struct sl_etm4_decoder *decoder,
                                           const struct sl_parsed *parsed)
 {
-    const struct sl_etm4_context *context = &sl_etm4_packet_of(parsed)->context;
+    const struct sl_etm4_context *context = &decoder->parser.context;
+    /* What Trace Info resets the context to is a whole one for an M-profile core. */
+    bool is_whole = context->has_payload || (decoder->config.m_profile && !decoder->knows_context);
 
     return (struct sl_etm4_entry){
         .kind = SL_ENTRY_CONTEXT,
         .offset = parsed->offset,
         .value = (uint64_t)context->vmid << 32 | context->context_id,
         .number = (uint32_t)context->security << 2 | context->exception_level,
-        .flags = (context->has_payload ? SL_ENTRY_HAS_VALUE : 0) |
+        .flags = (is_whole ? SL_ENTRY_HAS_VALUE : 0) |
                  (context->has_context_id ? SL_ENTRY_HAS_CONTEXT_ID : 0) |
                  (context->has_vmid ? SL_ENTRY_HAS_VMID : 0) |
                  (context->is_64bit ? SL_ENTRY_IS_64BIT : 0) |

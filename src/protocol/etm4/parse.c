@@ -54,6 +54,21 @@ static void read_unsynced(struct sl_etm4_reading *r)
         r->seen = r->at + 1;
 }
 
+/* A context packet leaves out what earlier ones sent, even if those were then cancelled. */
+static void merge_context(struct sl_etm4_context *known, const struct sl_etm4_context *sent)
+{
+    known->exception_level = sent->exception_level;
+    known->security = sent->security;
+    known->is_64bit = sent->is_64bit;
+    known->has_payload = true;
+    if (sent->has_context_id)
+        known->context_id = sent->context_id;
+    if (sent->has_vmid)
+        known->vmid = sent->vmid;
+    known->has_context_id |= sent->has_context_id;
+    known->has_vmid |= sent->has_vmid;
+}
+
 static void remember(struct sl_etm4_parser *parser, const struct sl_etm4_reading *r)
 {
     const struct sl_etm4_packet *packet = r->packet;
@@ -63,13 +78,16 @@ static void remember(struct sl_etm4_parser *parser, const struct sl_etm4_reading
         memmove(parser->provenance + 1, parser->provenance, 2 * sizeof *parser->provenance);
         parser->provenance[0] = r->provenance;
     }
-    if (packet->context.has_payload)
+    if (packet->context.has_payload) {
         parser->is_64bit = packet->context.is_64bit;
+        merge_context(&parser->context, &packet->context);
+    }
     if (packet->kind == SL_ETM4_TIMESTAMP)
         parser->timestamp = packet->value;
     if (packet->kind == SL_ETM4_TRACE_INFO) {
         parser->history = (struct sl_etm4_history){0};
         memset(parser->provenance, 0, sizeof parser->provenance);
+        memset(&parser->context, 0, sizeof parser->context);
         parser->timestamp = 0;
         parser->threshold = packet->trace_info.threshold;
         parser->has_trace_info = true;

@@ -12,6 +12,7 @@ struct sl_etm4_provenance {
 struct sl_etm4_parser {
     struct sl_etm4_history history;
     uint64_t timestamp;
+    struct sl_etm4_context context; /* all that was sent since the last Trace Info */
     uint32_t threshold;
     struct sl_etm4_provenance provenance[3];
     uint8_t zeros_swallowed; /* while in doubt, the zeros that ended the last packets */
