@@ -309,10 +309,13 @@ bool sl_flow_atoms(struct sl_flow *flow, uint32_t atoms, uint64_t offset)
 static bool address_is_checked(const struct sl_flow *flow)
 {
     unsigned checks = flow->options.checks;
-    bool after_n = !flow->graph->ranges[flow->last_edge].executed;
+    const struct sl_range *last = &flow->graph->ranges[flow->last_edge];
+    bool after_n = !last->executed;
+    bool revises = last->executed && last->waypoint == SL_WAYPOINT_INDIRECT &&
+                   has_dialect(flow, SL_DIALECT_REVISES_TARGETS);
 
-    if (!flow->last_edge)
-        return false; /* no code was followed, so one address only replaces another */
+    if (!flow->last_edge || revises)
+        return false; /* the code led nowhere, so one address only replaces another */
     return (checks & SL_CHECK_WRONG_ADDRESS) ||
            (after_n && (checks & SL_CHECK_WRONG_ADDRESS_AFTER_N));
 }

@@ -21,9 +21,10 @@ enum {
 enum sl_dialect {
     SL_DIALECT_EVERY_INSTRUCTION = 4, /* ETMv3: each instruction takes an atom */
     SL_DIALECT_RETURN_STACK = 8,
-    SL_DIALECT_POP_AT_ONCE = 16,  /* PTM: an E atom on an indirect branch always means a pop */
-    SL_DIALECT_ERET_ELEMENT = 32, /* ETE: no packet marks an exception return */
-    SL_DIALECT_IT_CONDITIONS = 64 /* ranges that end inside an IT block are flagged conditional */
+    SL_DIALECT_POP_AT_ONCE = 16,   /* PTM: an E atom on an indirect branch always means a pop */
+    SL_DIALECT_ERET_ELEMENT = 32,  /* ETE: no packet marks an exception return */
+    SL_DIALECT_IT_CONDITIONS = 64, /* ranges that end inside an IT block are flagged conditional */
+    SL_DIALECT_REVISES_TARGETS = 128 /* an indirect branch's target may be sent again, corrected */
 };
 
 /* Checks of the trace against the code. Each yields the gap of the same name. */

@@ -130,6 +130,19 @@ TEST(an_address_must_be_where_the_code_leads)
                     "gap wrong-address offset=21 address=0x1008\n" RESUMED);
 }
 
+TEST(only_a_speculating_unit_may_correct_a_target)
+{
+    struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
+
+    expect_elements(&setup, BYTES(SYNC, A64_AT(0x1028), ATOM_E, TO(0x1000), TO(0x1020), ATOM_N),
+                    "range 1028-1030 2 E\n"
+                    "gap wrong-address offset=26 address=0x1000\n" RESUMED);
+    setup.source.regs[SL_REG_TRCIDR8] = 8;
+    expect_elements(&setup,
+                    BYTES(SYNC, A64_AT(0x1028), ATOM_E, TO(0x1000), TO(0x1020), ATOM_N, COMMIT(2)),
+                    "range 1028-1030 2 E\n" RESUMED);
+}
+
 TEST(zeros_are_not_code)
 {
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
@@ -163,6 +176,7 @@ int main(void)
         cmocka_unit_test(an_unconditional_branch_must_be_taken),
         cmocka_unit_test(an_indirect_branch_needs_a_target),
         cmocka_unit_test(an_address_must_be_where_the_code_leads),
+        cmocka_unit_test(only_a_speculating_unit_may_correct_a_target),
         cmocka_unit_test(zeros_are_not_code),
         cmocka_unit_test(a_range_may_be_limited),
     };

@@ -162,6 +162,8 @@ void sl_etm4_configure(struct sl_etm4_config *config, const struct sl_source *so
     config->traces_loads_or_stores = sl_bits(configr, 2, 1);
 
     config->dialect = SL_DIALECT_IT_CONDITIONS;
+    if (config->max_speculation)
+        config->dialect |= SL_DIALECT_REVISES_TARGETS;
     if (config->is_ete)
         config->dialect |= SL_DIALECT_ERET_ELEMENT;
     if (sl_bit(configr, 12))
