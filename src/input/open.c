@@ -92,7 +92,10 @@ static enum sl_status finish_opening(struct sl_capture *capture, const struct sl
         struct sl_layout stated = {buffer->framing, settings->frame_offset, settings->swap_size};
         if (capture->snapshot)
             SL_TRY(sl_apply_layout(capture, buffer, stated, error));
-        if (sl_realign(capture, buffer, settings->has_frame_offset))
+        bool may_be_port =
+            capture->snapshot && !settings->has_framing && !settings->options->keep_unknown;
+        if ((may_be_port && !sl_recognise_port(capture, buffer)) ||
+            sl_realign(capture, buffer, settings->has_frame_offset))
             return sl_fail_memory(error);
         if (buffer->slips.count && buffer->slips.items[0].at_start)
             SL_TRY(sl_capture_warn(

@@ -159,3 +159,23 @@ class Memory(SnapshotTest):
         elf = write_elf(self.folder / "elf", code, symbols={"main": 0})
         folder = self.snapshot(Source(TRACE), code={A - 64: bytes(64) + code})
         self.assertEqual(ranges_of(folder, "--image", elf)[0]["function"], "main")
+
+
+class Ports(SnapshotTest):
+    def declared_as(self, format):
+        frames = framed(SYNC + visit(A, 200))
+        fsync, hsync = b"\xff\xff\xff\x7f", b"\xff\x7f"
+        port = b"".join(fsync + frames[at:at + 6] + hsync + frames[at + 6:at + 16]
+                        for at in range(0, len(frames), 16))
+        return self.snapshot(Source(port, format=format), code={A: loop(3)})
+
+    def test_a_port_is_recognised_under_either_standard_format(self):
+        for format in "coresight", "dstream_coresight":
+            with self.subTest(format):
+                snapshot = self.declared_as(format)
+                self.assertEqual(laps_of(snapshot), [Lap(A, 3)] * 200)
+                self.assertIn("inferred: --framing tpiu", sightline("stats", snapshot).stderr)
+
+    def test_a_stated_framing_wins(self):
+        stated = self.declared_as("coresight"), "--framing", "coresight"
+        self.assertEqual(laps_of(*stated, status=1), [])

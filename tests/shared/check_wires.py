@@ -72,5 +72,5 @@ class Pins(unittest.TestCase):
         self.assertEqual(found, known)
 
     def test_hsync_before_fsync(self):
-        ranges = decoded_ranges(REPORTS / "tpiu-hsync-at-frame-end", "--framing", "tpiu")
+        ranges = decoded_ranges(REPORTS / "tpiu-hsync-at-frame-end")
         self.assertEqual(ranges, {0x10: [(0x1000, 0x1008)] * 18})

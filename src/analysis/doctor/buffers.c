@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { CLEAR_WIN = 64, FSYNC_REACH = 256, LISTED_SLIPS = 4 };
+enum { FSYNC_REACH = 256, LISTED_SLIPS = 4 };
 
 /* Zeros, padding frames and sync words are made of four values. */
 bool sl_is_blank(const struct sl_buffer *buffer)
@@ -165,8 +165,7 @@ static bool is_clearly_better(const struct sl_layout_fit *fit, const struct sl_b
 
     if (only_shifts && (buffer->slips.count || !fit->layout.frame_offset))
         return false;
-    return sl_layout_is_plausible(fit) && fit->parsing.syncs >= fit->as_held.syncs &&
-           (!fit->as_held.bytes || fit->parsing.cost * 2 + CLEAR_WIN < fit->as_held.cost);
+    return sl_layout_wins_clearly(fit);
 }
 
 /* A port that seldom sends FSYNC looks like frames that slip now and then. */

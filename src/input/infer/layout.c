@@ -1,9 +1,12 @@
 #include "input/infer/layout.h"
 
+#include "frame/frame.h"
 #include "util/error.h"
+#include "util/string.h"
 
 enum {
     WINDOW = 8192,
+    CLEAR_WIN = 64,
     NEGLIGIBLE = 128 /* one bad packet and one trace ID */
 };
 
@@ -100,6 +103,51 @@ bool sl_layout_is_plausible(const struct sl_layout_fit *fit)
     /* A buffer that never filled may hold noise after its trace. */
     return parsing->bytes &&
            unexplained <= (parsing->syncs ? parsing->bytes * 3 : parsing->bytes / 4);
+}
+
+bool sl_layout_wins_clearly(const struct sl_layout_fit *fit)
+{
+    return sl_layout_is_plausible(fit) && fit->parsing.syncs >= fit->as_held.syncs &&
+           (!fit->as_held.bytes || fit->parsing.cost * 2 + CLEAR_WIN < fit->as_held.cost);
+}
+
+/* Frames in memory hold FSYNCs only four at a time, as a barrier. */
+static bool starts_like_a_port(struct sl_fragment bytes)
+{
+    struct sl_fragment head = sl_fragment_part(bytes, 0, WINDOW);
+    struct sl_fragment rest = sl_fragment_part(head, sl_find_fsync(head), SIZE_MAX);
+    size_t run = 0;
+
+    while (rest.size - run >= 4 && sl_load32(rest.data + run) == SL_FSYNC)
+        run += 4;
+    return run && run != SL_FRAME_SIZE;
+}
+
+bool sl_recognise_port(struct sl_capture *capture, struct sl_buffer *buffer)
+{
+    const struct sl_settings unshifted = {.has_frame_offset = true, .has_swap_size = true};
+    struct sl_layout declared = {.framing = buffer->framing};
+
+    if (buffer->framing == SL_FRAMING_RAW || !buffer->fragments.count ||
+        !starts_like_a_port(buffer->fragments.items[0]))
+        return true;
+
+    struct sl_graph *graph = sl_graph_new();
+    if (!graph)
+        return false;
+    struct sl_layout_fit fit =
+        sl_find_layout(graph, buffer->fragments.items[0], 0, declared, &unshifted);
+    bool failed = graph->out_of_memory;
+    sl_graph_free(graph);
+
+    enum sl_framing found = fit.layout.framing;
+    bool is_port = found == SL_FRAMING_TPIU || found == SL_FRAMING_DSTREAM;
+    if (failed || !is_port || found == declared.framing || !sl_layout_wins_clearly(&fit))
+        return !failed;
+    buffer->framing = found;
+    if (!capture->inferred)
+        capture->inferred = sl_format("--framing %s", sl_framing_name(found));
+    return capture->inferred;
 }
 
 static enum sl_status swap_fragment(struct sl_capture *capture, struct sl_fragment *fragment,

@@ -27,6 +27,14 @@ struct sl_layout_fit sl_find_layout(struct sl_graph *graph, struct sl_fragment b
 /* Whether the window is trace, under the best layout. */
 bool sl_layout_is_plausible(const struct sl_layout_fit *fit);
 
+/* Whether the best layout is so much better than the held one that the held one must be wrong. */
+bool sl_layout_wins_clearly(const struct sl_layout_fit *fit);
+
+/* Snapshots have no standard word for what a trace port sends. If a buffer that is declared as
+ * another kind of frames is clearly that, this changes its framing and says so in
+ * capture->inferred. Returns false if memory runs out. */
+bool sl_recognise_port(struct sl_capture *capture, struct sl_buffer *buffer);
+
 /* Gives the buffer this layout. Swapped bytes are copied to a scratch file. */
 enum sl_status sl_apply_layout(struct sl_capture *capture, struct sl_buffer *buffer,
                                struct sl_layout layout, struct sl_error *error);
