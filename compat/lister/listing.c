@@ -2,12 +2,17 @@
 #include "lister/listing.h"
 
 #include "input/infer/realign.h"
+#include "input/infer/sample.h"
+#include "input/open.h"
 #include "text/printer.h"
 #include "tree/builtin.h"
 #include "tree/protocols.h"
 #include "util/string.h"
 
+#include <errno.h>
 #include <stdlib.h>
+
+enum { SYNC_SAMPLE_BYTES = 4096 };
 
 static bool holds_snapshot(const char *folder)
 {
@@ -21,10 +26,12 @@ static bool holds_snapshot(const char *folder)
 static bool open_snapshot(struct listing *listing)
 {
     const char *folder = listing->options->folder;
+    const struct sl_open_options lenient = {.skip_broken = true};
     struct sl_error error;
 
     dcd_output_format(listing->output, LISTER "reading snapshot from path %s\n", folder);
-    if (!sl_is_directory(folder) || sl_capture_open(folder, &listing->capture, &error)) {
+    if (!sl_is_directory(folder) ||
+        sl_capture_open_with(folder, &lenient, &listing->capture, &error)) {
         if (holds_snapshot(folder)) {
             dcd_log_error(&listing->logger, "snapshot_reader",
                           dcd_plain_error(OCSD_ERR_TEST_SNAPSHOT_READ, error.message));
@@ -82,6 +89,23 @@ static void report_setup_error(struct listing *listing, ocsd_err_t code, const c
     dcd_output_put(listing->output, "\n");
 }
 
+/* ITM syncs are optional. Where there is one, what comes before it is skipped as OpenCSD does. */
+static bool is_itm_without_sync(const struct listing *listing, const struct sl_source *source)
+{
+    const struct sl_buffer *buffer = &listing->capture->buffers.items[listing->buffer];
+
+    if (source->protocol != SL_PROTOCOL_ITM)
+        return false;
+
+    struct sl_samples *samples =
+        sl_samples_take(buffer, (struct sl_sampling){0, UINT64_MAX, SYNC_SAMPLE_BYTES});
+    bool lacks_sync = samples && !samples->by_id[sl_sample_id(buffer->framing, source)].has_sync;
+    if (!samples)
+        listing->output->failure = ENOMEM;
+    sl_samples_free(samples);
+    return lacks_sync;
+}
+
 static bool add_decoder(struct listing *listing, const struct sl_capture_source *source)
 {
     uint32_t kind = lister_has(listing, LISTER_DECODE) ? OCSD_CREATE_FLG_FULL_DECODER
@@ -89,7 +113,8 @@ static bool add_decoder(struct listing *listing, const struct sl_capture_source 
     struct dcd_builtin_setup setup = {.source = &source->config,
                                       .chooser = source->chooser,
                                       .flags = kind | listing->options->create_flags,
-                                      .assume_sync = source->assume_sync};
+                                      .assume_sync = source->assume_sync ||
+                                                     is_itm_without_sync(listing, &source->config)};
     ocsd_err_t error = dcd_builtin_add(&listing->tree, &setup);
 
     if (error) {
@@ -188,8 +213,12 @@ static bool build_tree(struct listing *listing)
 
 static bool run_session(struct listing *listing, const struct sl_buffer *buffer)
 {
-    bool done = lister_feed(listing, buffer);
+    if (buffer->unreadable) {
+        dcd_output_put(listing->output, LISTER "Error : Unable to open trace buffer.\n");
+        return false;
+    }
 
+    bool done = lister_feed(listing, buffer);
     if (lister_has(listing, LISTER_STATISTICS))
         lister_report_statistics(listing);
     if (lister_has(listing, LISTER_PROFILE) && lister_has(listing, LISTER_DECODE))

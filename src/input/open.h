@@ -32,7 +32,9 @@ struct sl_open_options {
     SL_ARRAY(const char *) images; /* FILE or FILE@ADDRESS */
     SL_ARRAY(uint8_t) ids;         /* keep only these trace IDs; for a raw buffer, declare them */
     bool assume_sync;
-    bool keep_unknown; /* open a raw buffer in which no trace is found, with no sources */
+    bool keep_unknown; /* for diagnosis: open a raw buffer in which no trace is found, with no
+                        * sources, and keep the framing that a snapshot declares */
+    bool skip_broken;  /* only warn of a snapshot's unreadable buffer files and source registers */
 };
 
 /* The file that one of `images` names, to free; NULL if memory runs out. */

@@ -7,6 +7,7 @@ from support.command import CommandTest, Source
 from support.encoded import encode, range_hash, true_hashes
 from support.loops import SYNC, framed, loop, visit
 from support.opencsd import LISTER, run
+from support.wires import itm_text
 
 START = 0x1000
 LAPS = SYNC + visit(START, 2)
@@ -55,6 +56,10 @@ Idx:26; ID:10; {RANGE}
 Idx:26; ID:10; OCSD_GEN_TRC_ELEM_EO_TRACE( [end-of-trace])
 {TPL}Trace buffer done, processed 27 bytes.
 """)
+
+    def test_itm_without_a_sync(self):
+        snapshot = self.snapshot(Source(itm_text(b"Hi"), type="ITM"))
+        self.assertIn("ITM_SWIT (ch: 0x0; Data: 0x48)", self.list("-ss_dir", snapshot, "-decode"))
 
     def test_packets_with_and_without_bytes(self):
         self.assertIn("Idx:14; ID:0;\tI_TRACE_ON : Trace On.\n", self.list_trace(LAPS))
@@ -149,6 +154,21 @@ class FramesThatOpenCsdRefuses(ListerTest):
 
 
 class Failures(ListerTest):
+    def test_a_missing_buffer_file_costs_only_that_buffer(self):
+        snapshot = self.snapshot(Source(LAPS), Source(LAPS), code={START: loop(3)})
+        (snapshot / "trace1.bin").unlink()
+        self.assertIn(RANGE, self.list("-ss_dir", snapshot, "-decode"))
+        self.assertIn(f"{TPL}Error : Unable to open trace buffer.\n",
+                      self.list("-ss_dir", snapshot, "-src_name", "sink1", status=1))
+
+    def test_a_missing_register_costs_only_that_source(self):
+        snapshot = self.snapshot(Source(LAPS), Source(LAPS), code={START: loop(3)})
+        device = snapshot / "source1.ini"
+        device.write_text(re.sub("TRCIDR2.*", "", device.read_text()))
+        listing = self.list("-ss_dir", snapshot, "-decode")
+        self.assertIn("TRCIDR2", listing)
+        self.assertIn(RANGE, listing)
+
     def test_usage(self):
         self.assertIn("-dstream_format", self.list("-help", status=255))
         self.assertIn("Missing directory string", self.list("-ss_dir", status=255))

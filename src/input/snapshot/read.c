@@ -145,6 +145,16 @@ static enum sl_status split_fragments(struct loader *loader, const struct sl_ini
     return SL_OK;
 }
 
+/* Passes on a failure, or with skip_broken makes a warning of it. */
+static enum sl_status fail_or_skip(struct loader *loader, enum sl_status status)
+{
+    if (!loader->settings->options->skip_broken || status == SL_ERR_MEMORY || !loader->error)
+        return status;
+
+    struct sl_error cause = *loader->error;
+    return sl_capture_warn(loader->capture, loader->error, "%s", cause.message);
+}
+
 /* Offsets in a buffer of several files run on from one to the next. */
 static enum sl_status append_file(struct loader *loader, const struct sl_snapshot_buffer *described,
                                   const char *name, struct sl_buffer *buffer)
@@ -185,8 +195,12 @@ static enum sl_status load_buffer(struct loader *loader, const struct sl_snapsho
     if (!buffer)
         return sl_fail_memory(loader->error);
 
-    SL_EACH (file, described->files)
-        SL_TRY(append_file(loader, described, *file, buffer));
+    SL_EACH (file, described->files) {
+        enum sl_status status = append_file(loader, described, *file, buffer);
+        buffer->unreadable = status != SL_OK;
+        if (status)
+            return fail_or_skip(loader, status);
+    }
     if (!buffer->fragments.count)
         return sl_capture_warn(loader->capture, loader->error, "%s: the trace buffer is empty",
                                buffer->path);
@@ -279,8 +293,10 @@ static enum sl_status load_source(struct loader *loader, const struct sl_snapsho
 
     struct sl_source config;
     bool replaced = settings->has_protocol && settings->protocol != protocol;
-    SL_TRY(sl_snapshot_registers(device, protocol, replaced ? UINT32_MAX : settings->stated_regs,
-                                 &config, loader->error));
+    enum sl_status status = sl_snapshot_registers(
+        device, protocol, replaced ? UINT32_MAX : settings->stated_regs, &config, loader->error);
+    if (status)
+        return fail_or_skip(loader, status);
     sl_settings_apply(settings, &config);
     config.trace_id = (config.trace_id + link->stream) & 0x7f;
     loader->any_source = true;
