@@ -18,7 +18,11 @@ all:
 demo:
 	@scripts/install-packages build
 	$(call build)
-	$(BUILD)/sightline decode demo
+	$(BUILD)/sightline decode demo --calls --last 8
+	$(BUILD)/sightline decode demo --view instructions --last 8
+	$(BUILD)/sightline profile demo --inclusive
+	$(BUILD)/sightline report demo -o $(BUILD)/report.html
+	@echo "Open $(BUILD)/report.html in a browser."
 
 test:
 	@scripts/install-packages build test

@@ -318,6 +318,8 @@ bool sl_stacks_add_ranges(struct sl_stacks *stacks, struct sl_stack_origin origi
         return false;
     schedule(stacks, stack, origin.source);
     stack->time = origin.time;
+    if (stack->departure.is_interrupted || !stack->frames.count)
+        stack->resumed_at = stack->instructions;
     stacks->is_selected = origin.is_selected;
     take_edges(stacks, graph, edges, edges + count);
     stack->departure.target = target_of(graph, edges[count - 1]);

@@ -89,8 +89,8 @@ static void thin_anchors(struct sl_timeline *timeline)
 
 static bool add_anchor(struct sl_timeline *timeline, struct sl_timeline_track *track, uint64_t time)
 {
-    struct sl_anchor anchor = {track->position,
-                               sl_clock_nanoseconds(&timeline->capture->clock, time)};
+    struct sl_anchor anchor = {.position = track->position,
+.time =                                sl_clock_nanoseconds(&timeline->capture->clock, time)};
     size_t count = track->anchors.count;
 
     if (count && anchor.time <= SL_LAST(track->anchors).time)
@@ -164,16 +164,31 @@ static bool take_element(void *user, const struct sl_stack *stack, const struct 
     return true;
 }
 
-/* A thread can come and go between two timestamps. */
+/* A timestamp at the very position can be from before the pause or from after it. */
+static void mark_pause(struct sl_timeline_track *track, uint64_t position)
+{
+    track->resumed_at = position;
+    for (size_t i = track->anchors.count; i-- > 0;) {
+        track->anchors.items[i].pause = position;
+        if (track->anchors.items[i].position < position)
+            break;
+    }
+}
+
 static void take_run(void *user, const struct sl_stack *stack, uint64_t instructions)
 {
     struct sl_timeline *timeline = user;
 
     (void)instructions;
-    if (stack->time && stack->index < timeline->tracks.count &&
-        !timeline->tracks.items[stack->index].anchors.count)
-        timeline->routines.out_of_memory |=
-            !add_anchor(timeline, &timeline->tracks.items[stack->index], stack->time);
+    if (!stack->time || stack->index >= timeline->tracks.count)
+        return;
+
+    struct sl_timeline_track *track = &timeline->tracks.items[stack->index];
+    /* A thread can come and go between two timestamps. */
+    if (!track->anchors.count && !add_anchor(timeline, track, stack->time))
+        timeline->routines.out_of_memory = true;
+    if (track->resumed_at != stack->resumed_at)
+        mark_pause(track, stack->resumed_at);
 }
 
 struct sl_stack_observer sl_timeline_observer(struct sl_timeline *timeline)
@@ -192,25 +207,36 @@ static int compare_slices(const void *left, const void *right)
     return a->start != b->start ? SL_COMPARE(a->start, b->start) : SL_COMPARE(b->order, a->order);
 }
 
-void sl_timeline_finish(struct sl_timeline *timeline)
+/* Over the tracks of one kind; 0 if no two timestamps tell. */
+static double pace_of(const struct sl_timeline *timeline, bool has_instructions, bool with_pauses)
 {
     uint64_t positions = 0, time = 0;
+
+    SL_EACH (track, timeline->tracks) {
+        for (size_t i = 1; track->has_instructions == has_instructions && i < track->anchors.count; i++) {
+            const struct sl_anchor *anchor = &track->anchors.items[i];
+            if (with_pauses || (!anchor[-1].pause && anchor[-1].position < anchor->position)) {
+                positions += anchor->position - anchor[-1].position;
+                time += anchor->time - anchor[-1].time;
+            }
+        }
+    }
+    return positions ? (double)time / (double)positions : 0;
+}
+
+void sl_timeline_finish(struct sl_timeline *timeline)
+{
     bool has_times = !timeline->wants_instructions, has_instructions = false;
 
     SL_EACH (track, timeline->tracks) {
         has_instructions |= track->has_instructions;
         has_times &= track->anchors.count || !track->has_instructions;
     }
-    SL_EACH (track, timeline->tracks) {
-        if (track->anchors.count && track->has_instructions == has_instructions) {
-            positions += SL_LAST(track->anchors).position - track->anchors.items[0].position;
-            time += SL_LAST(track->anchors).time - track->anchors.items[0].time;
-        }
-    }
-    if (has_times && positions && time) {
+    timeline->pace = pace_of(timeline, has_instructions, false);
+    if (timeline->pace == 0)
+        timeline->pace = pace_of(timeline, has_instructions, true);
+    if (has_times && timeline->pace > 0)
         timeline->axis = timeline->capture->clock.known ? SL_AXIS_NANOSECONDS : SL_AXIS_TICKS;
-        timeline->pace = (double)time / (double)positions;
-    }
     SL_SORT(timeline->slices, compare_slices);
 }
 
@@ -254,6 +280,10 @@ uint64_t sl_timeline_place(const struct sl_timeline *timeline, uint32_t track, u
     if (count < own->anchors.count) {
         limit = after->time - before->time;
         pace = (double)limit / (double)(after->position - before->position);
+        if (before->pause && pace > timeline->pace)
+            pace = timeline->pace;
+        if (before->pause && position > before->pause)
+            return after->time - time_for(after->position - position, pace, limit);
     } else if (!own->has_instructions) {
         pace = 0;
     }

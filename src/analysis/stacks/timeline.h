@@ -22,11 +22,13 @@ struct sl_instant {
 /* The time at a position. */
 struct sl_anchor {
     uint64_t position, time;
+    uint64_t pause; /* where the thread stood still before the next anchor, or 0 */
 };
 
 struct sl_timeline_track {
     SL_ARRAY(struct sl_anchor) anchors; /* rising in both */
     uint64_t position;
+    uint64_t resumed_at;
     uint64_t found_at; /* where the present stack began */
     uint32_t name;     /* a routine; SL_NO_ROUTINE if nothing happened */
     int32_t process, thread;
@@ -51,14 +53,15 @@ struct sl_timeline {
 
     uint64_t leavings;
     size_t anchor_count;
-    double pace; /* time for each position, over all tracks */
+    double pace; /* time for each position while running, over all tracks */
 };
 
 struct sl_stack_observer sl_timeline_observer(struct sl_timeline *timeline);
 void sl_timeline_finish(struct sl_timeline *timeline);
 void sl_timeline_release(struct sl_timeline *timeline);
 
-/* Where a position lies on the axis. Between timestamps, instructions are spread evenly. */
+/* Where a position lies on the axis. Between timestamps, instructions are spread evenly, except
+ * that around a pause they keep the usual pace. */
 uint64_t sl_timeline_place(const struct sl_timeline *timeline, uint32_t track, uint64_t position);
 
 #endif
