@@ -18,7 +18,7 @@ all:
 demo:
 	@scripts/install-packages build
 	$(call build)
-	$(BUILD)/sightline decode demo --calls --last 8
+	$(BUILD)/sightline decode demo --calls --function print_number
 	$(BUILD)/sightline decode demo --view instructions --last 8
 	$(BUILD)/sightline profile demo --inclusive
 	$(BUILD)/sightline report demo -o $(BUILD)/report.html

@@ -68,7 +68,10 @@ static void write_names(struct writer *writer, uint32_t index)
     snprintf(name, sizeof name, "%.100s%s", leader && leader->name ? leader->name : "trace",
              units[timeline->axis]);
     write_label(writer, index, "process_name", name);
-    write_label(writer, index, "thread_name", timeline->routines.list.items[track->name].name);
+    snprintf(name, sizeof name, "%.130s%s", timeline->routines.list.items[track->name].name,
+             timeline->axis == SL_AXIS_INSTRUCTIONS || track->anchors.count ? ""
+                                                                            : " (no timestamps)");
+    write_label(writer, index, "thread_name", name);
 }
 
 static void write_edge(struct writer *writer, const struct sl_slice *slice, char phase)

@@ -58,6 +58,7 @@ class FailedAllocations(CommandTest):
         self.check("decode", "--channel", "0", self.folder / "oflow")
         self.check("packets", wires.write_sigrok(self.folder / "swo.sr", {0: wires.uart(text, 4)}))
         self.check("top", DEMO)
+
     def test_call_stacks(self):
         self.check("decode", "--calls", DEMO)
         self.check("profile", "--inclusive", DEMO)

@@ -72,8 +72,10 @@ class Consumers(StackTest):
     def test_callgrind_annotate_agrees_with_the_profile(self):
         path = self.folder / "callgrind.out"
         sightline("profile", DEMO, "--format", "callgrind", "-o", path)
-        rows = {row["name"]: row for row in sightline_json("profile", "--inclusive", DEMO)["functions"]}
-        for option, key, names in ("no", "instructions", rows), ("yes", "inclusive", ["main", "partition"]):
+        functions = sightline_json("profile", "--inclusive", DEMO)["functions"]
+        rows = {row["name"]: row for row in functions}
+        for option, key, names in (("no", "instructions", rows),
+                                   ("yes", "inclusive", ["main", "partition"])):
             text = run("callgrind_annotate", "--threshold=100", f"--inclusive={option}", path,
                        folder=DEMO.parent)
             self.assertNotRegex(text, "(?i)warning|uninitialized")
@@ -111,10 +113,12 @@ class Page(StackTest):
         page.write_text(text + """<script>
             const all = query => [...document.querySelectorAll(query)];
             const texts = query => all(query).map(element => element.textContent);
-            const click = (query, text) => all(query).find(e => e.textContent.startsWith(text)).click();
+            const click = (query, text) =>
+                all(query).find(e => e.textContent.startsWith(text)).click();
             document.body.append(make("output", JSON.stringify((() => {%s})())));
             </script>""" % script)
-        return json.loads(html.unescape(re.findall("<output.*>(.*)</output>", page_at(page.as_uri()))[-1]))
+        output = re.findall("<output.*>(.*)</output>", page_at(page.as_uri()))[-1]
+        return json.loads(html.unescape(output))
 
     def test_the_demos_report_answers_to_clicks(self):
         seen = self.answers("""
@@ -125,7 +129,8 @@ class Page(StackTest):
             click("button", "Least covered");
             Object.assign(byId("flame-search"), {value: "sieve"}).dispatchEvent(new Event("input"));
             return {...seen, code: texts("#code td"), least: texts("#covered td")[0],
-                    note: texts("#flame-note"), steps: all(".step").length, doctor: texts("#findings")};
+                    note: texts("#flame-note"), steps: all(".step").length,
+                    doctor: texts("#findings")};
             """, DEMO)
         self.assertIn("quicksort", seen["frames"])
         self.assertRegex(seen["source"][0], r"^42,576.*return n % 2")

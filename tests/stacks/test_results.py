@@ -56,7 +56,8 @@ class CallTree(ResultTest):
                                                   '0x10,return,3,"leaf","program",7'])
 
     def test_the_last_rows(self):
-        self.assertEqual(self.lines(*self.capture(), "--last", 2), ["  tail", "  leaf  (tail call)"])
+        self.assertEqual(self.lines(*self.capture(), "--last", 2),
+                         ["  tail", "  leaf  (tail call)"])
 
 
 class Profiles(ResultTest):
@@ -99,7 +100,8 @@ class Profiles(ResultTest):
         self.assertIn("keep no call stacks", done.stderr)
 
     def test_every_protocol_and_damage_keep_the_total(self):
-        for protocol, machine in ("ete", "compat"), ("etm4", "m"), ("ptm", "aarch32"), ("etm3", "m"):
+        machines = {"ete": "compat", "etm4": "m", "ptm": "aarch32", "etm3": "m"}
+        for protocol, machine in machines.items():
             with self.subTest(protocol):
                 snapshot = encode(self.folder / protocol, "--protocol", protocol, "--machine",
                                   machine, "--size", 12000, "--cores", 2, "--sync-period", 500,
@@ -186,8 +188,8 @@ class Report(ResultTest):
         trace = PROGRAM.trace("on:main E >nowhere" + " E" * 200)
         data = report_data(*self.traced(PROGRAM, trace))
         self.assertEqual(sum(step[3] for step in data["activity"]["sources"][0]["steps"]), 1)
-        self.assertIn("missing-image",
-                      [row["cause"] for row in data["doctor"]["findings"] + data["doctor"]["notes"]])
+        found = data["doctor"]["findings"] + data["doctor"]["notes"]
+        self.assertIn("missing-image", [row["cause"] for row in found])
 
 
 class Names(ResultTest):

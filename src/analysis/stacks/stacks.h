@@ -46,7 +46,7 @@ struct sl_stack {
     struct sl_departure departure;
     uint64_t instructions; /* those that were selected, so far */
     uint64_t time;         /* as in the latest origin */
-    uint64_t resumed_at; /* its instructions when it last came back from a pause, or 0 */
+    uint64_t resumed_at;   /* its instructions when it last came back from a pause, or 0 */
     uint64_t key;
     uint32_t index;          /* threads are numbered as they appear */
     uint32_t source;         /* where it ran last */

@@ -90,7 +90,7 @@ static void thin_anchors(struct sl_timeline *timeline)
 static bool add_anchor(struct sl_timeline *timeline, struct sl_timeline_track *track, uint64_t time)
 {
     struct sl_anchor anchor = {.position = track->position,
-.time =                                sl_clock_nanoseconds(&timeline->capture->clock, time)};
+                               .time = sl_clock_nanoseconds(&timeline->capture->clock, time)};
     size_t count = track->anchors.count;
 
     if (count && anchor.time <= SL_LAST(track->anchors).time)
@@ -213,7 +213,8 @@ static double pace_of(const struct sl_timeline *timeline, bool has_instructions,
     uint64_t positions = 0, time = 0;
 
     SL_EACH (track, timeline->tracks) {
-        for (size_t i = 1; track->has_instructions == has_instructions && i < track->anchors.count; i++) {
+        for (size_t i = 1; track->has_instructions == has_instructions && i < track->anchors.count;
+             i++) {
             const struct sl_anchor *anchor = &track->anchors.items[i];
             if (with_pauses || (!anchor[-1].pause && anchor[-1].position < anchor->position)) {
                 positions += anchor->position - anchor[-1].position;
@@ -231,6 +232,9 @@ void sl_timeline_finish(struct sl_timeline *timeline)
     SL_EACH (track, timeline->tracks) {
         has_instructions |= track->has_instructions;
         has_times &= track->anchors.count || !track->has_instructions;
+        if (track->anchors.count &&
+            (!timeline->origin || track->anchors.items->time < timeline->origin))
+            timeline->origin = track->anchors.items->time;
     }
     timeline->pace = pace_of(timeline, has_instructions, false);
     if (timeline->pace == 0)
@@ -268,8 +272,10 @@ uint64_t sl_timeline_place(const struct sl_timeline *timeline, uint32_t track, u
     const struct sl_anchor *anchors = own->anchors.items;
     size_t count = count_anchors(own, position);
 
-    if (timeline->axis == SL_AXIS_INSTRUCTIONS || !own->anchors.count)
+    if (timeline->axis == SL_AXIS_INSTRUCTIONS)
         return position;
+    if (!own->anchors.count)
+        return timeline->origin + position;
     if (count == 0)
         return anchors->time -
                time_for(anchors->position - position, timeline->pace, anchors->time);

@@ -51,6 +51,7 @@ struct sl_timeline {
     uint64_t instants_left_out;
     enum sl_axis axis;
 
+    uint64_t origin; /* the earliest time, if that is the axis */
     uint64_t leavings;
     size_t anchor_count;
     double pace; /* time for each position while running, over all tracks */

@@ -5,12 +5,15 @@
 const byId = id => document.getElementById(id);
 const dataOf = name => JSON.parse(byId(name + "-data").textContent);
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
-const grouped = (format => number => format.format(number))(new Intl.NumberFormat("en-US"));
+const grouped = (
+  format => number =>
+    format.format(number)
+)(new Intl.NumberFormat("en-US"));
 const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 // A part that is neither nothing nor everything never rounds to either.
 function percent(part, whole) {
-  const share = whole ? 100 * part / whole : 0;
+  const share = whole ? (100 * part) / whole : 0;
   if (part && share < 0.1) return "<0.1%";
   return (part < whole ? Math.min(share, 99.9) : share).toFixed(1) + "%";
 }
@@ -26,13 +29,16 @@ function make(kind, ...children) {
 
 function showTips(container, linesOf) {
   const tip = byId("tip");
-  container.onmouseleave = () => { tip.hidden = true; };
+  container.onmouseleave = () => {
+    tip.hidden = true;
+  };
   container.onmousemove = event => {
     const lines = linesOf(event.target);
     tip.hidden = !lines;
     if (!lines) return;
     tip.replaceChildren(make("b", lines[0]), ...lines.slice(1).map(line => make("div", line)));
-    tip.style.left = Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 24)) + "px";
+    tip.style.left =
+      Math.max(0, Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 24)) + "px";
     tip.style.top = Math.min(event.clientY + 16, innerHeight - tip.offsetHeight) + "px";
   };
 }
@@ -45,7 +51,9 @@ function readRoutines(rows) {
     let hash = 0;
     for (const letter of name) hash = (hash * 31 + letter.codePointAt(0)) % 9973;
     if (image && !images.has(image)) images.set(image, hues[images.size % hues.length]);
-    const colour = image ? `hsl(${images.get(image) - 12 + hash % 25} ${images.get(image) < 40 ? 90 : 58}% ${68 + hash % 13}%)` : "#cdd4de";
+    const colour = image
+      ? `hsl(${images.get(image) - 12 + (hash % 25)} ${images.get(image) < 40 ? 90 : 58}% ${68 + (hash % 13)}%)`
+      : "#cdd4de";
     return {name, image, start, colour};
   });
 }
@@ -53,7 +61,15 @@ function readRoutines(rows) {
 function readTree(rows, routines) {
   const path = [];
   for (const [depth, routine, total, own, calls] of rows) {
-    const node = {depth, routine: routines[routine], total, own, calls, children: [], parent: path[depth - 1]};
+    const node = {
+      depth,
+      routine: routines[routine],
+      total,
+      own,
+      calls,
+      children: [],
+      parent: path[depth - 1]
+    };
     node.parent?.children.push(node);
     path[depth] = node;
   }
@@ -72,11 +88,17 @@ class FlameGraph {
       this.draw();
       onPick(node.routine);
     };
-    showTips(container, ({node}) => node && [
-      node.routine.name,
-      node.routine.image ?? "",
-      `${counted(node.total, "instruction")}, ${percent(node.total, root.total)} of all`,
-      `${grouped(node.own)} in itself` + (node.calls ? `, over ${counted(node.calls, "call")}` : "")]);
+    showTips(
+      container,
+      ({node}) =>
+        node && [
+          node.routine.name,
+          node.routine.image ?? "",
+          `${counted(node.total, "instruction")}, ${percent(node.total, root.total)} of all`,
+          `${grouped(node.own)} in itself` +
+            (node.calls ? `, over ${counted(node.calls, "call")}` : "")
+        ]
+    );
     addEventListener("resize", () => this.draw());
     this.draw();
   }
@@ -89,8 +111,10 @@ class FlameGraph {
   highlight(text) {
     this.wanted = text.toLowerCase();
     this.draw();
-    const sum = node => this.matches(node) ? node.total
-      : node.children.reduce((total, child) => total + sum(child), 0);
+    const sum = node =>
+      this.matches(node)
+        ? node.total
+        : node.children.reduce((total, child) => total + sum(child), 0);
     return sum(this.root);
   }
 
@@ -98,8 +122,11 @@ class FlameGraph {
     const frame = make("div.frame", pixels > 28 ? node.routine.name : "");
     frame.node = node;
     Object.assign(frame.style, {
-      left: 100 * left + "%", width: 100 * width + "%", top: (node.depth - this.root.depth) * FlameGraph.ROW + "px",
-      background: this.matches(node) ? "#e879f9" : node.routine.colour});
+      left: 100 * left + "%",
+      width: 100 * width + "%",
+      top: (node.depth - this.root.depth) * FlameGraph.ROW + "px",
+      background: this.matches(node) ? "#e879f9" : node.routine.colour
+    });
     frame.classList.toggle("above", node.depth < this.zoomed.depth);
     return frame;
   }
@@ -107,7 +134,8 @@ class FlameGraph {
   // Frames under two pixels wide are left for a zoom to show.
   draw() {
     const frames = document.createDocumentFragment();
-    const pixels = this.container.clientWidth, whole = this.zoomed.total || 1;
+    const pixels = this.container.clientWidth,
+      whole = this.zoomed.total || 1;
     let rows = this.zoomed.depth + 1;
     const add = (node, left) => {
       const width = node.total / whole;
