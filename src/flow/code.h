@@ -46,6 +46,7 @@ unsigned sl_context_spaces(const struct sl_context *context);
 struct sl_moment {
     const struct sl_context *context;
     uint64_t timestamp; /* the latest in the trace, or 0 */
+    uint64_t turn;      /* if the chooser asks: the offset of the latest context or Trace On */
     uint32_t source;
     uint32_t fragment; /* index in the source's buffer */
 };
@@ -60,6 +61,7 @@ struct sl_task {
 struct sl_chooser {
     struct sl_task (*choose)(const void *user, const struct sl_moment *moment);
     const void *user;
+    bool tells_turns; /* it needs `turn`, and is then asked at each Trace On too */
 };
 
 /* NULL if the code depends on the moment. */

@@ -34,6 +34,7 @@ static struct sl_task current_task(const struct sl_flow *flow)
 {
     struct sl_moment moment = {.context = &flow->facts.context,
                                .timestamp = flow->facts.timestamp,
+                               .turn = flow->facts.turn,
                                .source = flow->source,
                                .fragment = flow->facts.fragment};
 
@@ -107,6 +108,8 @@ static bool switch_context(struct sl_flow *flow, const struct sl_context *contex
 
 void sl_flow_context(struct sl_flow *flow, const struct sl_context *context, uint64_t offset)
 {
+    if (flow->chooser.tells_turns)
+        flow->facts.turn = offset;
     switch_context(flow, context);
     report_context(flow, offset);
 }

@@ -99,6 +99,10 @@ void sl_flow_emit(struct sl_flow *flow, const struct sl_element *element)
         kept->trace_id = flow->trace_id;
         kept->source = flow->source;
     }
+    if (flow->chooser.tells_turns && element->kind == SL_ELEMENT_TRACE_ON) {
+        flow->facts.turn = element->offset;
+        sl_flow_choose_code(flow);
+    }
 }
 
 void sl_flow_clear_returns(struct sl_flow *flow)

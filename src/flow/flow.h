@@ -69,6 +69,7 @@ enum { SL_RETURN_STACK_SLOTS = 32 }; /* hardware keeps at most 15 entries */
 struct sl_flow_facts {
     struct sl_context context;
     uint64_t timestamp;
+    uint64_t turn;           /* see struct sl_moment */
     uint64_t interrupted_at; /* where an exception struck inside an IT block */
     uint32_t fragment;
     uint8_t interrupted_it;

@@ -49,6 +49,6 @@ bool sl_source_filter_contexts(struct sl_capture *capture, struct sl_capture_sou
     for (size_t i = 0; i < count; i++)
         filter->keys[i] = keys[i];
     qsort(filter->keys, count, sizeof *keys, compare_keys);
-    source->chooser = (struct sl_chooser){choose, filter};
+    source->chooser = (struct sl_chooser){.choose = choose, .user = filter};
     return filter->others;
 }

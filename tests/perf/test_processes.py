@@ -1,9 +1,13 @@
 """Each stretch of trace is decoded with the code that its thread had then."""
-from support.command import sightline, sightline_json
-from support.loops import Lap, timestamp, visit
-from support.perf_data import (CONTEXT_IDS, THREAD_IN_VMID, TIMESTAMPS, Recording, RecordingTest,
-                               running_loop2)
+from collections import Counter
 
+from support.command import sightline, sightline_json
+from support.elf_file import write_elf
+from support.loops import SYNC, Lap, framed, loop, ranges_of, timestamp, visit
+from support.perf_data import (CONTEXT_IDS, THREAD_IN_VMID, TIMESTAMPS, Recording, RecordingTest,
+                               record, running_loop2, words)
+
+RETURN = bytes.fromhex("c0035fd6")
 A, B = 0x400000, 0x800000
 
 
@@ -108,10 +112,72 @@ class Time(RecordingTest):
             info = sightline_json("info", self.save(self.replaced_within_a_burst(kernel_time)))
             self.assertEqual(info["time_unit"], unit)
 
-    def test_a_change_that_cannot_be_placed_is_reported(self):
-        for owner in 7, 0:
-            made = running_loop2(A)
-            made.map(7, "/bin/loop3", A)
-            made.run(visit(A, thread=7), thread=owner)
-            self.assertEqual(self.laps(made), [Lap(A, 3, 7)])
-            self.assertIn("process 7 reused code", sightline("info", self.save(made)).stderr)
+    def test_a_shared_sink_holds_trace_from_before_its_reader_began(self):
+        made = Recording(options=CONTEXT_IDS | TIMESTAMPS, kernel_time=True)
+        made.clock(shift=0, multiplier=1, zero=0)
+        made.map(7, "/bin/loop2", A)
+        made.start(7, cpu=1)
+        early = made.now + 50
+        made.map(7, "/bin/loop3", A)
+        made.start(8, cpu=0)
+        made.burst(framed(SYNC + visit(A, thread=7, time=early), 0x12), cpu=0, thread=8)
+        self.assertEqual(self.laps(made), [Lap(A, 2, 7)])
+
+
+def lap_of(length):
+    """Takes the branch of /pluginN, and then the return that it leads to."""
+    return visit(A + 4 * (length - 1), 2, thread=7)
+
+
+class WithoutTime(RecordingTest):
+    """Each plugin's only branch goes to A. The rest of it is returns, which lack their targets."""
+
+    def replaced(self, lengths, trace):
+        made = Recording()
+        for number, length in enumerate(lengths):
+            write_elf(self.symfs / f"plugin{length}", RETURN * (length - 1) + loop(length)[-4:] +
+                      RETURN * 8)
+            made.map(7, f"/plugin{length}", A)
+            if not number:
+                made.start(7)
+        made.run(trace, thread=7)
+        return made
+
+    def images(self, made, *options):
+        rows = ranges_of("--symfs", self.symfs, self.save(made), *options)
+        return [row["image"] for row in rows if int(row["start"], 0) != A]
+
+    def test_the_trace_tells_which_version_ran(self):
+        for lengths in (2, 3), (2, 3, 2, 4), (2, 3) * 20:
+            made = self.replaced(lengths, b"".join(2 * lap_of(length) for length in lengths))
+            self.assertEqual(self.images(made), [f"plugin{n}" for n in lengths for _ in range(2)])
+            self.assertEqual(sightline("stats", "--symfs", self.symfs, self.save(made)).stderr, "")
+
+    def test_threads_agree_on_the_versions(self):
+        made = self.replaced((2, 3), b"".join((SYNC + lap_of(n) * 20) * 400 for n in (2, 3)))
+        for threads in 1, 3:
+            self.assertEqual(Counter(self.images(made, "--threads", threads)),
+                             {"plugin2": 8000, "plugin3": 8000})
+
+    def test_trace_that_fits_both_versions_is_a_gap_where_they_differ(self):
+        made = running_loop2(A)
+        made.map(7, "/bin/loop4", B)
+        made.map(7, "/bin/loop3", A)
+        made.run(visit(A, 5, thread=7) + visit(B, thread=7) + visit(A, thread=7))
+        self.assertEqual(self.laps(made), [Lap(B, 4, 7), Lap(A, 3, 7)])
+        said = sightline("stats", "--symfs", self.symfs, self.save(made)).stderr
+        self.assertRegex(said, "(?s)code was replaced.*losing 5 traced branches")
+
+    def test_no_thread_is_named_before_the_trace_names_one(self):
+        made = running_loop2(A)
+        made.run(visit(A, thread=7))
+        first = sightline("decode", "--symfs", self.symfs, self.save(made)).stdout.splitlines()[0]
+        self.assertEqual(first, "0x10  unsynced at-start")
+
+    def test_trace_whose_record_the_kernel_dropped_is_still_decoded(self):
+        made = running_loop2(A)
+        for dropped in False, True, False, True:
+            made.run(visit(A, thread=7))
+            if dropped:
+                made.records[-2] = record(2, words(0, 1, 0, 0, 0, 0))
+        self.assertEqual(self.laps(made), [Lap(A, 2, 7)] * 4)

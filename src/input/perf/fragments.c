@@ -16,6 +16,7 @@ struct queue {
     size_t count;
     uint64_t end;        /* of the furthest burst so far */
     uint32_t first_rank; /* when its next burst can have begun */
+    uint32_t last_rank;  /* of its latest burst */
     bool started;        /* a record has marked that beginning */
     bool has_burst, is_raw, lost_trace;
 };
@@ -24,6 +25,7 @@ struct builder {
     struct sl_perf_recording *recording;
     SL_ARRAY(struct queue) queues;
     struct sl_map queue_of_key;
+    uint32_t sink_filling_since; /* the first start on any CPU since a sink was last read */
     uint64_t absent_bytes, damaged_bursts;
 };
 
@@ -177,6 +179,21 @@ static struct sl_perf_window window_until(const struct queue *queue, uint32_t ra
                                    per_thread ? queue->chunks->thread : thread, per_thread};
 }
 
+/* Trace before `next` whose AUX records the kernel had no room for. */
+static enum sl_status add_orphaned(struct builder *builder, struct queue *queue,
+                                   const struct burst *next)
+{
+    struct burst orphan = {.start = SL_MAX(queue->end, queue->chunks->position),
+                           .end = next->start,
+                           .cpu = next->cpu,
+                           .window = next->window};
+    if (!builder->recording->lost_records || orphan.end <= orphan.start)
+        return SL_OK;
+
+    orphan.window.first = queue->last_rank;
+    return add_burst(builder, queue, &orphan);
+}
+
 static enum sl_status read_burst(struct builder *builder, struct queue *queue,
                                  const struct sl_perf_event *event, uint32_t rank)
 {
@@ -190,14 +207,20 @@ static enum sl_status read_burst(struct builder *builder, struct queue *queue,
     bool lossy = flags & (TRUNCATED | PARTIAL | COLLISION);
     builder->damaged_bursts += lossy;
     burst.after_loss = lossy && !(flags & RAW);
+    if (size && !(flags & RAW) && !burst.window.only_thread) {
+        burst.window.first = SL_MIN(burst.window.first, builder->sink_filling_since);
+        builder->sink_filling_since = UINT32_MAX;
+    }
     if (size) {
         queue->is_raw = flags & RAW;
+        if (!(flags & OVERWRITE))
+            SL_TRY(add_orphaned(builder, queue, &burst));
         queue->has_burst = true;
         queue->end = SL_MAX(queue->end, burst.end);
     }
     SL_TRY(add_burst(builder, queue, &burst));
     queue->lost_trace |= lossy && (flags & RAW);
-    queue->first_rank = rank;
+    queue->first_rank = queue->last_rank = rank;
     queue->started = false;
     return SL_OK;
 }
@@ -212,7 +235,8 @@ static enum sl_status add_unannounced(struct builder *builder, struct queue *que
                           .cpu = first->cpu,
                           .window =
                               window_until(queue, (uint32_t)builder->recording->events.count, -1)};
-    if ((queue->has_burst && !builder->recording->is_incomplete) || burst.end <= burst.start ||
+    bool lacks_records = builder->recording->is_incomplete || builder->recording->lost_records;
+    if ((queue->has_burst && !lacks_records) || burst.end <= burst.start ||
         burst.end - burst.start < FRAME_SIZE)
         return SL_OK;
 
@@ -260,6 +284,8 @@ static enum sl_status build(struct builder *builder)
             continue;
         uint32_t rank = (uint32_t)(event - recording->events.items);
         struct queue *queue = queue_of(builder, event);
+        if (event->kind == SL_PERF_TRACE_START)
+            builder->sink_filling_since = SL_MIN(builder->sink_filling_since, rank);
         if (event->kind == SL_PERF_BURST && queue) {
             SL_TRY(read_burst(builder, queue, event, rank));
         } else if (event->kind == SL_PERF_BURST) {
@@ -276,7 +302,7 @@ static enum sl_status build(struct builder *builder)
 
 enum sl_status sl_perf_build_buffers(struct sl_perf_recording *recording)
 {
-    struct builder builder = {.recording = recording};
+    struct builder builder = {.recording = recording, .sink_filling_since = UINT32_MAX};
     recording->first_traced_rank = UINT32_MAX;
     enum sl_status status = build(&builder);
     free(builder.queues.items);

@@ -41,6 +41,15 @@ struct sl_perf_windows {
 
 enum sl_perf_thread_field { SL_THREAD_UNTRACED, SL_THREAD_IN_CONTEXT_ID, SL_THREAD_IN_VMID };
 
+enum { SL_PERF_MAX_VERSIONS = 32, SL_PERF_UNDECIDED = SL_PERF_MAX_VERSIONS };
+
+/* The epochs that a process went through within a window. */
+struct sl_perf_versions {
+    const struct sl_perf_epoch *epochs;
+    uint32_t count;
+    bool is_partial; /* there were too many, and these are the last */
+};
+
 /* The `user` of a source's chooser. */
 struct sl_perf_view {
     const struct sl_perf_history *history;
@@ -49,6 +58,12 @@ struct sl_perf_view {
     enum sl_perf_thread_field thread_field;
     bool has_timestamps;
     bool has_asid; /* a 32-bit kernel keeps the thread ID above 8 bits of ASID */
+
+    /* For undated turns that did not run their window's last version: from the turn's offset to
+     * the window's last rank << 32 | the version. */
+    struct sl_map verdicts;
+    bool is_trial; /* all undated turns get `tried_version` instead */
+    uint32_t tried_version;
 };
 
 struct sl_perf_history {
@@ -56,18 +71,23 @@ struct sl_perf_history {
     SL_ARRAY(struct sl_perf_life) lives;
     struct sl_map latest_life;                /* by thread ID */
     SL_ARRAY(uint64_t) times;                 /* by rank */
+    SL_ARRAY(uint32_t) changes;               /* the ranks at which epochs began, rising */
     uint64_t first_time;                      /* the first that is not 0 */
     SL_ARRAY(struct sl_perf_windows) windows; /* by buffer */
     SL_ARRAY(struct sl_perf_view) views;      /* by source */
-    const struct sl_code *kernel, *nothing;
+    const struct sl_code *kernel, *nothing, *undecided;
     struct sl_clock clock;
     bool clock_is_certain;
 };
 
 struct sl_task sl_perf_choose(const void *user, const struct sl_moment *moment);
 
-/* The index of the last epoch that began at or before `rank`. */
-size_t sl_perf_epoch_at(const struct sl_perf_process *process, uint32_t rank);
+struct sl_perf_versions sl_perf_versions_in(const struct sl_perf_process *process,
+                                            const struct sl_perf_window *window);
+
+/* Whether any process began an epoch then. */
+bool sl_perf_code_changes_in(const struct sl_perf_history *history,
+                             const struct sl_perf_window *window);
 
 /* Returns NULL for a thread that no record names. */
 struct sl_perf_life *sl_perf_latest_life(const struct sl_perf_history *history, int32_t thread);

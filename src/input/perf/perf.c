@@ -85,66 +85,18 @@ static enum sl_status attach_choosers(struct sl_perf_recording *recording)
         return sl_fail_memory(recording->error);
     SL_EACH (source, recording->capture->sources) {
         history->views.items[history->views.count++] = view_of(history, source);
-        source->chooser = (struct sl_chooser){sl_perf_choose, &SL_LAST(history->views)};
+        source->chooser =
+            (struct sl_chooser){.choose = sl_perf_choose, .user = &SL_LAST(history->views)};
     }
     return SL_OK;
 }
 
-enum doubt { OWNS_NO_BURST, CERTAIN, IN_DOUBT };
-
-static void judge_bursts(const struct sl_perf_history *history, uint8_t *doubts)
-{
-    SL_EACH (windows, history->windows) {
-        SL_EACH (window, windows->of_fragments) {
-            const struct sl_perf_process *process =
-                sl_perf_process_of(history, window->thread, window->last);
-            if (!process)
-                continue;
-            bool changes =
-                sl_perf_epoch_at(process, window->first) != sl_perf_epoch_at(process, window->last);
-            uint8_t *doubt = &doubts[process - history->processes.items];
-            *doubt = SL_MAX(*doubt, changes ? IN_DOUBT : CERTAIN);
-        }
-    }
-}
-
-/* Without a good clock, a change of code cannot be placed within a burst. In a system-wide
- * recording, a process that owns no burst may have run in any. */
-static enum sl_status report_reused_addresses(struct sl_perf_recording *recording)
-{
-    const struct sl_perf_history *history = recording->history;
-    if (!history->views.count ||
-        (history->views.items->has_timestamps && history->clock_is_certain))
-        return SL_OK;
-    uint8_t *doubts = calloc(history->processes.count + 1, 1);
-    if (!doubts)
-        return sl_fail_memory(recording->error);
-
-    judge_bursts(history, doubts);
-    size_t count = 0;
-    int32_t example = -1;
-    SL_EACH (process, history->processes) {
-        if (process->epochs.count > 1 && doubts[process - history->processes.items] != CERTAIN)
-            example = count++ ? example : process->id;
-    }
-    free(doubts);
-    if (!count)
-        return SL_OK;
-    return SL_PERF_WARN(
-        recording,
-        "process %" PRId32 "%s reused code addresses during a burst of trace; where "
-        "no timestamp in the kernel's time tells the two apart, the burst is decoded "
-        "with the later code",
-        example, count > 1 ? " and others" : "");
-}
-
 static enum sl_status report_doubts(struct sl_perf_recording *recording)
 {
-    SL_TRY(report_reused_addresses(recording));
     if (recording->lost_records)
         SL_TRY(SL_PERF_WARN(recording,
-                            "the kernel dropped %" PRIu64 " records, so mappings and bursts of "
-                            "trace may be missing; perf record -m gives it more room",
+                            "the kernel dropped %" PRIu64 " records, so mappings and threads "
+                            "may be missing; perf record -m gives it more room",
                             recording->lost_records));
     if (recording->text_pokes)
         SL_TRY(SL_PERF_WARN(recording,
@@ -172,6 +124,7 @@ static enum sl_status load(struct sl_perf_recording *recording)
     SL_TRY(sl_perf_replay(recording));
     SL_TRY(list_threads(recording));
     SL_TRY(attach_choosers(recording));
+    SL_TRY(sl_perf_place_changes(recording));
     return report_doubts(recording);
 }
 

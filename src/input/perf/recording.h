@@ -182,4 +182,7 @@ enum sl_status sl_perf_place_module(struct sl_perf_recording *recording,
 /* replay.c: follows the threads and their mappings. */
 enum sl_status sl_perf_replay(struct sl_perf_recording *recording);
 
+/* arbiter.c: once the sources have choosers, works out the changes that no timestamp dates. */
+enum sl_status sl_perf_place_changes(struct sl_perf_recording *recording);
+
 #endif

@@ -182,7 +182,8 @@ static enum sl_status play_mapping(struct replay *replay, const struct sl_perf_e
     if (fit == FIT_COLLIDES || progress->is_shared)
         SL_TRY(copy_code(replay, progress, &added));
     if (fit == FIT_COLLIDES && replay->rank >= replay->recording->first_traced_rank) {
-        if (!SL_APPEND(process->epochs, (struct sl_perf_epoch){replay->rank, progress->code}))
+        if (!SL_APPEND(process->epochs, (struct sl_perf_epoch){replay->rank, progress->code}) ||
+            !SL_APPEND(replay->history->changes, replay->rank))
             return sl_fail_memory(replay->recording->error);
     }
     SL_LAST(process->epochs).code = progress->code;
@@ -241,6 +242,18 @@ static enum sl_status play_all(struct replay *replay)
     return meet_remaining_threads(replay);
 }
 
+/* A map without code, under a name that explains the gaps in it. */
+static enum sl_status add_undecided_code(struct sl_perf_recording *recording)
+{
+    struct sl_code *code = sl_capture_add_code(recording->capture);
+    const struct sl_image *image = sl_capture_add_image(recording->capture, "//replaced-code");
+    if (!code || !image)
+        return sl_fail_memory(recording->error);
+
+    recording->history->undecided = code;
+    return sl_image_place_absent(image, 0, UINT64_MAX, 0, SL_SPACE_ANY, code, recording->error);
+}
+
 enum sl_status sl_perf_replay(struct sl_perf_recording *recording)
 {
     struct sl_code *nothing;
@@ -253,6 +266,8 @@ enum sl_status sl_perf_replay(struct sl_perf_recording *recording)
                             .history = recording->history,
                             .stated_count = nothing->regions.count};
     enum sl_status status = play_all(&replay);
+    if (!status && recording->history->changes.count)
+        status = add_undecided_code(recording);
     free(replay.progress.items);
     sl_map_release(&replay.process_of_id);
     return status;
