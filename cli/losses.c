@@ -76,7 +76,7 @@ static const char *options_to_supply(const struct sl_image *image)
 {
     if (!image)
         return "--image FILE[@ADDRESS]";
-    if (!sl_perf_names_file(image->name) || strcmp(image->name, SL_OTHER_PROCESSES) == 0)
+    if (!sl_perf_names_file(image->name))
         return NULL;
     return "--symfs DIR, --image FILE or --vmlinux FILE";
 }

@@ -4,9 +4,6 @@
 
 #include "flow/code.h"
 
-/* Names the missing image that stands for the code of processes that a snapshot leaves out. */
-#define SL_OTHER_PROCESSES "[other processes]"
-
 enum sl_image_state {
     SL_IMAGE_RAW,
     SL_IMAGE_ELF,

@@ -2,9 +2,11 @@
 import shutil
 
 from support.command import sightline, sightline_json
+from support.elf_file import write_elf
 from support.encoded import decoded_hashes, encode, true_hashes
-from support.loops import SYNC, Lap, framed, laps_of, loop, ranges_of, visit
-from support.perf_data import CONTEXT_IDS, ETE, RAW, Recording, RecordingTest
+from support.loops import (SYNC, TAKEN, TRACE_ON, Lap, arm32_loop, framed, laps_of, loop,
+                           ranges_of, visit)
+from support.perf_data import CONTEXT_IDS, ETE, ETM3, RAW, Recording, RecordingTest, words
 
 A = 0x400000
 RETURN_STACK = 0x1000
@@ -43,11 +45,34 @@ class Convert(RecordingTest):
         self.assertEqual([s["gaps"] for s in sightline_json("stats", self.out)["sources"]], [0, 0])
         self.assertEqual([path.name for path in self.out.glob("code*")], ["code_1.loop2"])
 
-    def test_trace_of_others_that_must_stay_is_not_given_the_code(self):
-        made = two_processes(options=CONTEXT_IDS | RETURN_STACK)
-        made.run(visit(A, thread=8) + visit(A, 2, thread=7) + visit(A, thread=8))
-        self.assertIn("other processes", self.convert(made, "--pid", 7).stderr)
-        self.assertEqual(laps_of(self.out), [Lap(A, 2, 7)] * 2)
+    def packets(self):
+        return sightline("packets", self.out).stdout
+
+    def test_nothing_of_another_process_remains(self):
+        secret, match = 0x7777_0000, bytes([0x90])
+        switch = b"\x81\xb0" + words(7)[:4]  # a context alone, as when the kernel is traced
+        others = visit(secret, 9, thread=0x5555)
+        trace = (visit(A, 2, thread=7) + others + visit(A, 0, thread=0x5555) + switch + TAKEN +
+                 TRACE_ON + match + TAKEN + others)
+        for options, depth in (CONTEXT_IDS, 0), (CONTEXT_IDS | RETURN_STACK, 0), (CONTEXT_IDS, 3):
+            made = two_processes(options=options)
+            made.map(0x5555, "/bin/loop3", secret)
+            made.run(trace)
+            self.assertEqual(self.convert(made, "--pid", 7, "--reg", f"TRCIDR8={depth}").stderr, "")
+            self.assertNotRegex(self.packets(), "7777|5555|77 77|55 55")
+            self.assertEqual(laps_of(self.out), [Lap(A, 2, 7)] * 4)
+
+    def test_nor_in_ptm(self):
+        made = Recording(unit=ETM3, options=3 << 14, etmidr=0x411CF312)
+        write_elf(self.symfs / "bin/arm32", arm32_loop(3))
+        made.map(7, "/bin/arm32", A)
+        made.map(8, "/bin/arm32", 0x7777_0000)
+        turns = [b"\x08" + words(start)[:4] + b"\x21" + words(thread)[:4] + b"\x84" * 2
+                 for start, thread in ((A, 7), (0x7777_0000, 8))]
+        made.burst(framed(bytes(5) + b"\x80" + b"".join(turns * 2)))
+        self.convert(made, "--pid", 7)
+        self.assertNotRegex(self.packets(), "7777|77 77")
+        self.assertEqual(laps_of(self.out), [Lap(A, 3, 7)] * 4)
 
     def test_code_that_changes_gets_another_buffer(self):
         made = two_processes(unit=ETE)

@@ -2,7 +2,6 @@
 #include "analysis/extract/extract.h"
 
 #include "analysis/extract/sieve.h"
-#include "input/context_filter.h"
 #include "util/error.h"
 
 #include <stdlib.h>
@@ -21,7 +20,6 @@ struct assembly {
     struct sl_file frames;
     bool *image_ran;                           /* by index */
     SL_ARRAY(struct destination) destinations; /* by buffer */
-    SL_ARRAY(uint64_t) contexts;
 };
 
 static void note_use(struct assembly *assembly, struct sl_place place, uint64_t address)
@@ -65,11 +63,8 @@ static bool add_source(struct assembly *assembly, size_t buffer, const struct sl
 
     struct destination *destination = &assembly->destinations.items[buffer];
     destination->last_source = run->source;
-    struct sl_capture_source *source = sl_capture_add_source(
-        assembly->extract, (uint32_t)buffer, &config, original->name, NULL, destination->code);
-    return source && (!assembly->sieve.has_others ||
-                      sl_source_filter_contexts(assembly->extract, source, assembly->contexts.items,
-                                                assembly->contexts.count));
+    return sl_capture_add_source(assembly->extract, (uint32_t)buffer, &config, original->name, NULL,
+                                 destination->code);
 }
 
 static bool add_run(struct assembly *assembly, const struct sl_kept_run *run)
@@ -126,22 +121,14 @@ static enum sl_status assemble(struct assembly *assembly, const struct sl_job *j
     if (!sieve->runs.count)
         return sl_fail(error, SL_ERR_FORMAT, "%s: the process ran no traced instruction",
                        job->capture->path);
-    for (size_t i = 0; i < sieve->contexts.capacity; i++)
-        if (sieve->contexts.slots[i].key != SL_MAP_NO_KEY &&
-            !SL_APPEND(assembly->contexts, sieve->contexts.slots[i].key))
-            return sl_fail_memory(error);
     SL_EACH (run, sieve->runs)
         if (!add_run(assembly, run))
             return sl_fail_memory(error);
 
-    if (sieve->has_others)
+    if (sieve->lost_own)
         SL_TRY(sl_capture_warn(assembly->extract, error,
-                               "trace can be cut only at sync points, so a little of other "
-                               "processes remains, without their code; it decodes as gaps"));
-    if (sieve->lost_at_change)
-        SL_TRY(sl_capture_warn(assembly->extract, error,
-                               "the process reused code addresses; each time, the trace from there "
-                               "to the next sync point is left out"));
+                               "where the process reused code addresses, or its ETMv3 or PTM trace "
+                               "builds on another's, it is left out up to the next sync point"));
     return SL_OK;
 }
 
@@ -159,9 +146,7 @@ enum sl_status sl_extract_process(const struct sl_job *job, const struct sl_cens
 
     free(assembly.image_ran);
     free(assembly.destinations.items);
-    free(assembly.contexts.items);
     free(assembly.sieve.runs.items);
-    sl_map_release(&assembly.sieve.contexts);
     if (status)
         sl_capture_close(assembly.extract);
     *extract = status ? NULL : assembly.extract;

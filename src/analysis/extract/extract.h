@@ -20,8 +20,8 @@ struct sl_census {
 enum sl_status sl_census_take(const struct sl_job *job, struct sl_census *census);
 void sl_census_release(struct sl_census *census);
 
-/* The new capture has the stretches of trace, from one sync point to the next, in which the process
- * ran, and the files that it ran in. It must be closed before the job's capture is. */
+/* The new capture has the process's trace and no other's, and the files that it ran in. It must be
+ * closed before the job's capture is. */
 enum sl_status sl_extract_process(const struct sl_job *job, const struct sl_census *census,
                                   int32_t process, struct sl_capture **extract,
                                   struct sl_error *error);

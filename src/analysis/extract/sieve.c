@@ -1,8 +1,7 @@
 #include "analysis/extract/sieve.h"
 
+#include "analysis/extract/screen.h"
 #include "frame/frame.h"
-#include "input/context_filter.h"
-#include "protocol/etm4/packet.h"
 #include "protocol/stream.h"
 #include "util/error.h"
 
@@ -12,17 +11,7 @@ enum { PIECE_BYTES = 64 << 10, LONGEST_PERIOD = 1 << 20, FRAME_PAYLOAD = SL_FRAM
 
 struct period {
     const struct sl_code *code; /* NULL until the process appears */
-    bool has_others;
-    bool is_cut; /* the rest is of no use */
-};
-
-/* Another process's turn within a period. Its addresses and timestamps must stay, as later packets
- * build on them, but in plain ETMv4 trace its atoms can go. */
-struct turn {
-    SL_ARRAY(uint32_t) spare; /* the places in `held` of the bytes that can go */
-    bool has_run;
-    bool is_tangled; /* it has packets that both run code and build the history */
-    bool is_over;    /* tracing has restarted since, so nothing follows on from it */
+    bool is_cut;                /* the rest is of no use */
 };
 
 struct pass {
@@ -33,8 +22,7 @@ struct pass {
     SL_ARRAY(uint8_t) held; /* less than a frame of the open run, then the current period */
     size_t period_start;
     struct period period;
-    struct turn turn;
-    bool can_thin;
+    struct sl_screen screen;
     bool run_is_open, after_loss;
 };
 
@@ -83,53 +71,9 @@ static void write_kept(struct pass *pass, bool ends)
     pass->run_is_open &= !ends;
 }
 
-static bool can_thin(const struct sl_source *source)
-{
-    enum { RETURN_STACK = 12 };
-    return (source->protocol == SL_PROTOCOL_ETM4 || source->protocol == SL_PROTOCOL_ETE) &&
-           !source->regs[SL_REG_TRCIDR8] && !sl_bit(source->regs[SL_REG_TRCCONFIGR], RETURN_STACK);
-}
-
-/* For a packet of another process, which is about to be held. */
-static bool note_spare(struct pass *pass, const struct sl_parsed *packet)
-{
-    struct turn *turn = &pass->turn;
-    unsigned kind = sl_etm4_packet_of(packet)->kind;
-    bool is_step = kind >= SL_ETM4_ATOM_F1 || kind == SL_ETM4_EXCEPTION;
-    bool is_count = kind >= SL_ETM4_CYCLES_F1 && kind <= SL_ETM4_CYCLES_F3;
-
-    turn->is_tangled |= kind >= SL_ETM4_Q && kind < SL_ETM4_ATOM_F1;
-    turn->is_over = kind == SL_ETM4_TRACE_ON || (turn->is_over && !is_step);
-    for (uint32_t i = 0; (is_step || is_count) && i < packet->size; i++)
-        if (!SL_APPEND(turn->spare, (uint32_t)pass->held.count + i))
-            return false;
-    return true;
-}
-
-static void end_turn(struct pass *pass, bool at_sync)
-{
-    struct turn *turn = &pass->turn;
-    bool thins = pass->can_thin && !turn->is_tangled && (turn->is_over || at_sync);
-    pass->period.has_others |= turn->has_run && !thins;
-
-    if (thins && turn->has_run && turn->spare.count) {
-        size_t kept = turn->spare.items[0], next = 0;
-        for (size_t at = kept; at < pass->held.count; at++) {
-            if (next < turn->spare.count && turn->spare.items[next] == at)
-                next++;
-            else
-                pass->held.items[kept++] = pass->held.items[at];
-        }
-        pass->held.count = kept;
-    }
-    turn->spare.count = 0;
-    turn->has_run = turn->is_tangled = turn->is_over = false;
-}
-
 static bool end_period(struct pass *pass)
 {
     struct sl_sieve *sieve = pass->sieve;
-    end_turn(pass, true);
     struct period period = pass->period;
     pass->period = (struct period){0};
 
@@ -143,7 +87,6 @@ static bool end_period(struct pass *pass)
     if (!pass->run_is_open && !SL_APPEND(sieve->runs, run))
         return false;
 
-    sieve->has_others |= period.has_others;
     pass->run_is_open = true;
     pass->after_loss = period.is_cut;
     pass->period_start = pass->held.count;
@@ -152,27 +95,20 @@ static bool end_period(struct pass *pass)
 }
 
 /* Takes note of what the flow did since the last call. */
-static bool observe(struct pass *pass, uint64_t atoms_lost_before)
+static void observe(struct pass *pass, uint64_t atoms_lost_before)
 {
     struct sl_flow *flow = &pass->stream->flow;
     struct period *period = &pass->period;
     bool ran = flow->trail.edges.count || flow->totals.atoms_lost != atoms_lost_before;
     sl_flow_clear_trail(flow);
-    if (!ran || period->is_cut)
-        return true;
-    if (flow->facts.context.process != pass->sieve->process) {
-        pass->turn.has_run = true;
-        return true;
-    }
-    end_turn(pass, false);
+    if (!ran || period->is_cut || flow->facts.context.process != pass->sieve->process)
+        return;
 
     const struct sl_code *code = flow->graph->views.items[flow->view].code;
     period->is_cut = period->code && period->code != code;
-    pass->sieve->lost_at_change |= period->is_cut;
+    pass->sieve->lost_own |= period->is_cut;
     if (!period->is_cut)
         period->code = code;
-    uint64_t key = sl_context_key(&flow->facts.context);
-    return key == SL_MAP_NO_KEY || sl_map_at(&pass->sieve->contexts, key);
 }
 
 static bool take_packet(struct pass *pass, const struct sl_parsed *packet)
@@ -181,20 +117,21 @@ static bool take_packet(struct pass *pass, const struct sl_parsed *packet)
         return false;
 
     uint64_t atoms_lost = pass->stream->flow.totals.atoms_lost;
+    struct sl_screened kept;
+    sl_screen_packet(&pass->screen, &pass->stream->flow, packet, &kept);
     sl_stream_apply(pass->stream, packet);
-    if (!observe(pass, atoms_lost) || !SL_RESERVE(pass->held, packet->size))
-        return false;
-    if (packet->class == SL_PACKET_UNSYNCED || pass->period.is_cut || !packet->size)
+    observe(pass, atoms_lost);
+    if (pass->period.is_cut)
         return true;
-    bool is_foreign = pass->stream->flow.facts.context.process != pass->sieve->process;
-    if (is_foreign && pass->can_thin && !note_spare(pass, packet))
+    if (!SL_RESERVE(pass->held, sizeof kept.bytes))
         return false;
-    memcpy(pass->held.items + pass->held.count, packet->bytes, packet->size);
-    pass->held.count += packet->size;
+    pass->held.count -= kept.taken_back;
+    memcpy(pass->held.items + pass->held.count, kept.bytes, kept.size);
+    pass->held.count += kept.size;
 
     /* Where sync points are rare, a period that is being kept need not wait for its end. */
     struct period period = pass->period;
-    if (pass->held.count < LONGEST_PERIOD || !period.code || is_foreign)
+    if (pass->held.count < LONGEST_PERIOD || !period.code || pass->screen.has_address)
         return true;
     bool ended = end_period(pass);
     pass->period = period;
@@ -205,7 +142,9 @@ static bool interrupt(struct pass *pass, bool is_loss)
 {
     uint64_t atoms_lost = pass->stream->flow.totals.atoms_lost;
     sl_stream_interrupt(pass->stream);
-    if (!observe(pass, atoms_lost) || !end_period(pass))
+    observe(pass, atoms_lost);
+    sl_screen_interrupt(&pass->screen);
+    if (!end_period(pass))
         return false;
     pass->after_loss |= is_loss && pass->run_is_open;
     write_kept(pass, true);
@@ -242,13 +181,12 @@ static enum sl_status take_pieces(struct pass *pass, struct sl_reader *reader)
 enum sl_status sl_sieve_source(struct sl_sieve *sieve, const struct sl_job *job, uint32_t source)
 {
     const struct sl_capture_source *described = &job->capture->sources.items[source];
-    struct pass pass = {.sieve = sieve,
-                        .source = source,
-                        .trace_id = sl_sieve_trace_id(&described->config),
-                        .can_thin = can_thin(&described->config)};
+    struct pass pass = {
+        .sieve = sieve, .source = source, .trace_id = sl_sieve_trace_id(&described->config)};
     struct sl_stream_setup setup = {&described->config, source, job->options, described->chooser,
                                     sl_graph_new()};
     setup.options.ordered = true;
+    sl_screen_init(&pass.screen, &described->config, sieve->process);
 
     bool *selected = calloc(job->capture->sources.count, sizeof *selected);
     struct sl_reader *reader = NULL;
@@ -267,6 +205,6 @@ enum sl_status sl_sieve_source(struct sl_sieve *sieve, const struct sl_job *job,
     sl_reader_free(reader);
     free(selected);
     free(pass.held.items);
-    free(pass.turn.spare.items);
+    sieve->lost_own |= pass.screen.lost_own;
     return status;
 }

@@ -3,7 +3,8 @@
 #define SL_ANALYSIS_EXTRACT_SIEVE_H
 
 #include "pipeline/job.h"
-#include "util/map.h"
+
+#include <stdio.h>
 
 /* Consecutive periods, which all ran with one code map. */
 struct sl_kept_run {
@@ -18,9 +19,7 @@ struct sl_sieve {
     FILE *scratch;
     uint64_t written;
     SL_ARRAY(struct sl_kept_run) runs;
-    struct sl_map contexts; /* the sl_context_key of each of the process's */
-    bool has_others;        /* a kept period also holds another process's trace */
-    bool lost_at_change;    /* part of a period went, because the code changed within it */
+    bool lost_own; /* part of a period went: its code changed, or it built on another process's */
 };
 
 /* Returns SL_OK, SL_ERR_LIMIT or SL_ERR_MEMORY. */

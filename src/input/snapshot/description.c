@@ -92,14 +92,6 @@ static enum sl_status read_own_keys(struct sl_snapshot_device *device,
     SL_TRY(sl_ini_find(section, "assume_sync", &entry, error));
     SL_TRY(sl_ini_number(section, entry, &value, error));
     device->assume_sync |= value != 0;
-
-    SL_TRY(sl_ini_find(section, "contexts", &entry, error));
-    for (char *list = entry ? entry->value : NULL, *item; (item = sl_ini_next_item(&list));) {
-        if (!sl_parse_number(item, &value))
-            return sl_ini_fail(section, entry, "is not a list of numbers", error);
-        if (!SL_APPEND(device->contexts, value))
-            return sl_fail_memory(error);
-    }
     return SL_OK;
 }
 
@@ -329,7 +321,6 @@ void sl_snapshot_free(struct sl_snapshot *snapshot)
         return;
     SL_EACH (device, snapshot->devices) {
         sl_ini_release(&device->ini);
-        free(device->contexts.items);
         free(device->dumps.items);
     }
     SL_EACH (buffer, snapshot->buffers)

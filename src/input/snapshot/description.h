@@ -20,7 +20,6 @@ struct sl_snapshot_device {
     const char *name;
     const char *device_class, *type, *location; /* "" if absent */
     bool assume_sync;                           /* this and the next are Sightline's own keys */
-    SL_ARRAY(uint64_t) contexts;
     SL_ARRAY(struct sl_snapshot_dump) dumps;
 };
 

@@ -1,7 +1,6 @@
 /* Turns a snapshot's description into a capture. */
 #include "input/snapshot/snapshot.h"
 
-#include "input/context_filter.h"
 #include "util/error.h"
 #include "util/map.h"
 #include "util/string.h"
@@ -267,10 +266,6 @@ static enum sl_status add_source(struct loader *loader, const struct sl_snapshot
                                type, code ? code : loader->all_code))
         return sl_fail_memory(loader->error);
     SL_LAST(capture->sources).assume_sync = device->assume_sync;
-    if (device->contexts.count &&
-        !sl_source_filter_contexts(capture, &SL_LAST(capture->sources), device->contexts.items,
-                                   device->contexts.count))
-        return sl_fail_memory(loader->error);
     if (rival && !sl_capture_leave_out(capture, capture->sources.count - 1))
         return sl_fail_memory(loader->error);
     return SL_OK;

@@ -1,7 +1,6 @@
 /* Writes a capture as a snapshot directory. */
 #include "input/snapshot/snapshot.h"
 
-#include "input/context_filter.h"
 #include "system/outfile.h"
 #include "util/error.h"
 #include "util/map.h"
@@ -147,8 +146,7 @@ static enum sl_status fill_core(struct writer *writer, const void *subject, stru
     const struct sl_capture_source *source = subject;
     fprintf(file->stream, "[device]\nname=cpu_%zu\nclass=core\ntype=%s\n",
             source_index(writer, source), core_type(&source->config));
-    const struct sl_context_filter *filter = sl_source_context_filter(source);
-    return list_dumps(writer, filter ? filter->code : source->chooser.user, file->stream);
+    return list_dumps(writer, source->chooser.user, file->stream);
 }
 
 static uint32_t register_value(const struct sl_source *config, enum sl_register reg)
@@ -174,10 +172,6 @@ static enum sl_status fill_source(struct writer *writer, const void *subject,
             source_index(writer, source), types[config->protocol]);
     if (source->assume_sync)
         fputs("assume_sync=1\n", file->stream);
-    const struct sl_context_filter *filter = sl_source_context_filter(source);
-    for (size_t i = 0; filter && i < filter->count; i++)
-        fprintf(file->stream, "%s0x%" PRIx64 "%s", i ? "" : "contexts=", filter->keys[i],
-                i + 1 < filter->count ? "," : "\n");
     fputs("\n[regs]\n", file->stream);
     for (enum sl_register reg = 0; reg <= SL_REG_TRACE_ID; reg++)
         if (sl_bit(sl_snapshot_listed_registers(config->protocol), reg))
@@ -302,7 +296,7 @@ enum sl_status sl_snapshot_write(const struct sl_capture *capture, const char *p
                                  struct sl_error *error)
 {
     SL_EACH (source, capture->sources)
-        if (source->chooser.choose && !sl_source_context_filter(source))
+        if (source->chooser.choose)
             return sl_fail(error, SL_ERR_ARGUMENT,
                            "%s: a snapshot holds one process; use `sightline convert`",
                            capture->path);

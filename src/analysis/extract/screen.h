@@ -1,0 +1,45 @@
+/* Takes other processes' packets out of one source's trace, and rewrites those that built on them.
+ * Only sync packets and timestamps stay whoever ran. */
+#ifndef SL_ANALYSIS_EXTRACT_SCREEN_H
+#define SL_ANALYSIS_EXTRACT_SCREEN_H
+
+#include "flow/flow.h"
+#include "protocol/etm4/config.h"
+
+enum { SL_SCREEN_ROOM = SL_MAX_PACKET + 64 };
+
+struct sl_screen {
+    int32_t process;
+    bool is_etm4;
+    struct sl_etm4_config config;
+    struct sl_context context; /* by the packets, which run ahead of the flow */
+    bool is_own;
+    bool is_blind;   /* after damage, packets could be anyone's until the next sync */
+    bool left_out;   /* something since the last sync */
+    bool lost_own;   /* some of the process's trace had to go */
+    unsigned stale;  /* so many addresses must still be written in full */
+    uint8_t earlier; /* the kind of the previous packet */
+
+    /* The previous packet, if it was an address that a context may yet claim. */
+    bool has_address;
+    uint64_t address; /* as the history holds it */
+    size_t address_size;
+};
+
+/* What becomes of a packet. */
+struct sl_screened {
+    size_t taken_back; /* of the bytes that were let through before */
+    size_t size;
+    uint8_t bytes[SL_SCREEN_ROOM];
+};
+
+void sl_screen_init(struct sl_screen *screen, const struct sl_source *source, int32_t process);
+
+/* The next packets do not follow from the last. */
+void sl_screen_interrupt(struct sl_screen *screen);
+
+/* Call it before the flow sees the packet. */
+void sl_screen_packet(struct sl_screen *screen, const struct sl_flow *flow,
+                      const struct sl_parsed *packet, struct sl_screened *out);
+
+#endif
