@@ -24,7 +24,9 @@ void sl_screen_init(struct sl_screen *screen, const struct sl_source *source, in
 
 void sl_screen_interrupt(struct sl_screen *screen)
 {
-    screen->is_own = screen->has_address = false;
+    screen->is_own = false;
+    screen->place = SL_PLACE_UNKNOWN;
+    screen->address_size = 0;
 }
 
 static void put(struct sl_screened *out, uint64_t value, unsigned size)
@@ -117,9 +119,9 @@ static void enter(struct sl_screen *screen, const struct sl_flow *flow,
     if (screen->left_out)
         put(out, TRACE_ON, 1);
     put_context(screen, out);
-    if (packet->has_address || screen->has_address)
+    if (packet->has_address || screen->place == SL_PLACE_BY_ADDRESS)
         put_address(out, ADDRESS, packet->has_address ? address_of(packet) : screen->address);
-    else if (sl_flow_knows_address(flow) && screen->earlier != SL_ETM4_TRACE_ON)
+    else if (screen->place == SL_PLACE_BY_FLOW && sl_flow_knows_address(flow))
         put_address(out, ADDRESS, position->start | (position->isa == SL_ISA_T32));
     screen->stale = HISTORY_SIZE;
 }
@@ -127,7 +129,7 @@ static void enter(struct sl_screen *screen, const struct sl_flow *flow,
 static void leave(const struct sl_screen *screen, const struct sl_etm4_packet *packet,
                   struct sl_screened *out)
 {
-    if (screen->has_address && !packet->has_address)
+    if (!packet->has_address)
         out->taken_back = screen->address_size;
     if (screen->config.max_speculation)
         put(out, TRACE_ON, 1);
@@ -184,11 +186,19 @@ static bool is_for_all(enum sl_etm4_kind kind)
 static void remember(struct sl_screen *screen, const struct sl_etm4_packet *packet, size_t size)
 {
     bool ends_step = screen->earlier == SL_ETM4_EXCEPTION || screen->earlier == SL_ETM4_Q;
+    bool is_target =
+        packet->kind >= SL_ETM4_CONTEXT_32_IS0 && packet->kind <= SL_ETM4_ADDRESS_64_IS1;
 
-    screen->has_address = packet->kind >= SL_ETM4_ADDRESS_MATCH &&
-                          packet->kind <= SL_ETM4_ADDRESS_64_IS1 && !ends_step;
-    screen->address = address_of(packet);
-    screen->address_size = size;
+    if (is_target) {
+        screen->place = SL_PLACE_BY_ADDRESS;
+        screen->address = address_of(packet);
+    } else if (packet->kind >= SL_ETM4_ATOM_F1 && !screen->config.max_speculation) {
+        screen->place = SL_PLACE_BY_FLOW;
+    } else if (packet->kind >= SL_ETM4_Q || packet->mispredict ||
+               packet->kind == SL_ETM4_TRACE_ON) {
+        screen->place = SL_PLACE_UNKNOWN;
+    }
+    screen->address_size = is_target && !ends_step && !packet->context.has_payload ? size : 0;
     screen->earlier = packet->kind;
     if (packet->kind == SL_ETM4_TRACE_INFO) {
         screen->context.context_id = screen->context.vmid = 0;
@@ -229,7 +239,7 @@ void sl_screen_packet(struct sl_screen *screen, const struct sl_flow *flow,
 
     if (packet->class == SL_PACKET_SYNC) {
         let_through(out, packet);
-        screen->has_address = false;
+        screen->address_size = 0;
     } else if (packet->class != SL_PACKET_NORMAL) {
         if (screen->is_own)
             let_through(out, packet);

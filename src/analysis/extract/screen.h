@@ -8,6 +8,9 @@
 
 enum { SL_SCREEN_ROOM = SL_MAX_PACKET + 64 };
 
+/* What tells where execution stands. */
+enum sl_screen_place { SL_PLACE_UNKNOWN, SL_PLACE_BY_ADDRESS, SL_PLACE_BY_FLOW };
+
 struct sl_screen {
     int32_t process;
     bool is_etm4;
@@ -20,10 +23,9 @@ struct sl_screen {
     unsigned stale;  /* so many addresses must still be written in full */
     uint8_t earlier; /* the kind of the previous packet */
 
-    /* The previous packet, if it was an address that a context may yet claim. */
-    bool has_address;
-    uint64_t address; /* as the history holds it */
-    size_t address_size;
+    enum sl_screen_place place;
+    uint64_t address;    /* the latest, as the history holds it */
+    size_t address_size; /* of what the previous packet left, if a context may yet claim that */
 };
 
 /* What becomes of a packet. */

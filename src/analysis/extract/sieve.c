@@ -131,7 +131,7 @@ static bool take_packet(struct pass *pass, const struct sl_parsed *packet)
 
     /* Where sync points are rare, a period that is being kept need not wait for its end. */
     struct period period = pass->period;
-    if (pass->held.count < LONGEST_PERIOD || !period.code || pass->screen.has_address)
+    if (pass->held.count < LONGEST_PERIOD || !period.code || pass->screen.address_size)
         return true;
     bool ended = end_period(pass);
     pass->period = period;
