@@ -1,13 +1,13 @@
 /* A row each time that execution reaches another source line. */
-#include "symbols/lines.h"
-
 #include "output/listing/rows.h"
+#include "symbols/source_text.h"
 
 struct place {
     const struct sl_site *site;
     struct sl_line line;
     const struct sl_scope *scope;
     const char *inlined; /* the function that the line is in, if it was inlined in the site's */
+    char text[SL_LONGEST_SOURCE_LINE + 1];
 };
 
 static struct place place_of(const struct sl_listing *listing, const struct sl_site *site)
@@ -49,7 +49,10 @@ static char *put_text(char *out, const struct place *place)
         out = sl_put_decimal(sl_put(out, ":"), place->line.number);
     if (place->inlined)
         out = sl_put(sl_put_name(sl_put(out, "  "), place->inlined, SL_LIST_TEXT), ", inlined in");
-    return sl_put(sl_put_site(out, place->site, SL_LIST_TEXT, ""), "\n");
+    out = sl_put_site(out, place->site, SL_LIST_TEXT, "");
+    if (*place->text)
+        out = sl_put_name(sl_put(out, "  | "), place->text, SL_LIST_TEXT);
+    return sl_put(out, "\n");
 }
 
 static char *put_csv(char *out, const struct place *place)
@@ -70,6 +73,8 @@ static char *put_json(char *out, const struct place *place)
     out = sl_put_decimal(sl_put(out, ",\"line\":"), place->line.number);
     if (place->inlined)
         out = sl_put_name(sl_put(out, ",\"inlined\":"), place->inlined, SL_LIST_JSONL);
+    if (*place->text)
+        out = sl_put_name(sl_put(out, ",\"text\":"), place->text, SL_LIST_JSONL);
     return sl_put(sl_put_site(out, place->site, SL_LIST_JSONL, ""), "}\n");
 }
 
@@ -87,8 +92,12 @@ static bool describe_instruction(struct sl_lister *lister,
     /* Line 0 marks code that the compiler could not give to any one line. */
     if (place.line.file && place.line.number == 0)
         return true;
+    if (listing->format != SL_LIST_CSV &&
+        !sl_source_text(lister->state, place.site->location.image, place.line, place.text))
+        return false;
 
-    char *out = sl_begin_pooled_row(lister, sl_site_room(place.site) + sl_name_room(place.inlined) +
+    char *out = sl_begin_pooled_row(lister, sl_name_room(place.text) + sl_site_room(place.site) +
+                                                sl_name_room(place.inlined) +
                                                 sl_name_room(place.line.file));
     if (!out)
         return false;
@@ -114,11 +123,24 @@ static void forget_line_at_break(struct sl_lister *lister, const struct sl_eleme
         *(uint64_t *)lister->track->state = 0;
 }
 
+static void *open_texts(struct sl_lister *lister)
+{
+    (void)lister;
+    return sl_source_texts_new();
+}
+
+static void close_texts(void *texts)
+{
+    sl_source_texts_free(texts);
+}
+
 const struct sl_listing_view sl_lines_view = {
     .csv_header = "trace_id,address,file,line,inlined,function,offset,image",
     .shown_kinds = SL_UNTIMED_KINDS,
     .needed_kinds = SL_BREAK_KINDS,
     .state_size = sizeof(uint64_t),
+    .open = open_texts,
+    .close = close_texts,
     .describe = describe,
     .ranges = sl_list_pooled_rows,
     .element = forget_line_at_break,

@@ -2,14 +2,12 @@
 
 #include "analysis/executed.h"
 #include "output/escape.h"
-#include "symbols/lines.h"
-#include "system/file.h"
-#include "util/string.h"
+#include "symbols/source_text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_INSTRUCTIONS = 20000, CONTEXT_LINES = 3, LONGEST_LINE = 240 };
+enum { MOST_INSTRUCTIONS = 20000, CONTEXT_LINES = 3 };
 
 struct source {
     const char *path;
@@ -61,32 +59,11 @@ static bool write_instruction(FILE *out, const struct sl_executed *executed,
     return !has_line || file >= 0;
 }
 
-static bool map_if_regular(const char *path, struct sl_file *file)
+static void write_line(FILE *out, uint32_t number, struct sl_file line)
 {
-    return sl_is_regular_file(path) && sl_file_map(path, file, NULL) == SL_OK;
-}
+    char text[SL_LONGEST_SOURCE_LINE + 1];
 
-/* Where the compiler saw it, or else beside the binary. It is empty if it is in neither place. */
-static bool map_source(const char *path, const struct sl_image *image, struct sl_file *file)
-{
-    if (map_if_regular(path, file) || !image->path)
-        return true;
-
-    int folder = (int)(sl_base_name(image->path) - image->path);
-    char *beside = sl_format("%.*s%s", folder, image->path, sl_base_name(path));
-    if (!beside)
-        return false;
-    map_if_regular(beside, file);
-    free(beside);
-    return true;
-}
-
-static void write_line(FILE *out, uint32_t number, const uint8_t *start, size_t size)
-{
-    char text[LONGEST_LINE + 1];
-
-    size = SL_MIN(size - (size && start[size - 1] == '\r'), LONGEST_LINE);
-    *sl_put_bytes(text, start, size) = '\0';
+    *sl_put_bytes(text, line.data, line.size) = '\0';
     fprintf(out, "\"%" PRIu32 "\":", number);
     sl_write_escaped(out, text, SL_FOR_JSON);
 }
@@ -103,24 +80,22 @@ static void write_lines(FILE *out, struct source *source, struct sl_file file)
 
     SL_SORT(source->lines, compare_numbers);
     for (uint32_t number = 1; file.size && next < source->lines.count; number++) {
-        const uint8_t *end = memchr(file.data, '\n', file.size);
-        size_t size = end ? (size_t)(end - file.data) : file.size;
+        struct sl_file line = sl_take_source_line(&file);
 
         if (number + CONTEXT_LINES >= source->lines.items[next]) {
             fputs(separator, out);
-            write_line(out, number, file.data, size);
+            write_line(out, number, line);
             separator = ",";
         }
         while (next < source->lines.count && source->lines.items[next] + CONTEXT_LINES <= number)
             next++;
-        file = sl_file_rest(file, size + 1);
     }
 }
 
 static bool write_source(FILE *out, struct source *source, const struct sl_image *image)
 {
     struct sl_file file = {0};
-    bool ok = map_source(source->path, image, &file);
+    bool ok = sl_map_source(source->path, image, &file);
 
     fputs("{\"path\":", out);
     sl_write_escaped(out, source->path, SL_FOR_JSON);
