@@ -1,5 +1,6 @@
 """perf reads the recordings that our tests make, and finds the same branches in them."""
 import os
+import re
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -8,6 +9,7 @@ from support.elf_file import EXECUTABLE, write_elf
 from support.loops import NOP, SYNC, arm32_loop, framed, loop, visit
 from support.perf_data import (ETE, ETM3, OVERWRITE, RAW, Recording, RecordingTest, running_loop2,
                                words)
+from support.traced import run
 
 A, B, KERNEL = 0x400000, 0x800000, 0xFFFF800008000000
 
@@ -86,6 +88,21 @@ class PerfAgrees(RecordingTest):
         made.burst(framed(bytes(5) + b"\x80\x08\x21" + words(A)[:4] + b"\x8c" * 4))
         self.assertEqual([lap.start for lap in self.laps(made)], [A, A + 4, A + 8] * 4)
         self.assertRegex(self.perf(made, "--itrace=Zb", "-F", "ip,addr"), r"400008 => +400000")
+
+    def require_perf(self, *least):
+        version = re.search(r"(\d+)\.(\d+)", run("perf", "--version"))
+        if tuple(map(int, version.groups())) < least:
+            self.skipTest(f"perf {version[0]} cannot read hardware ID records")
+
+    def test_hardware_ids(self):
+        self.require_perf(6, 12)
+        for sinks, ids in ((None, None), (5, 1)), ((0xA0, 0xA1), (1, 1)):
+            made = running_loop2(A, version=2)
+            made.map(7, "/bin/loop3", B)
+            for cpu, address in enumerate((A, B)):
+                made.hardware_id(cpu, ids[cpu], sinks[cpu])
+                made.burst(framed(SYNC + visit(address, 3, thread=7), ids[cpu]), cpu=cpu, thread=7)
+            self.assert_agrees(made, 6)
 
     def test_compressed_records(self):
         made = running_loop2(A)
