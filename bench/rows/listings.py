@@ -31,6 +31,9 @@ def rows() -> Iterator[Row]:
     yield Faster("`decode --format csv`, 209 MB, two threads; one",
                  sightline("decode", large, "--format", "csv", threads=2),
                  sightline("decode", large, "--format", "csv"), 1.7, wall=True)
+    yield Faster("`decode --view branches`, sqlite, two threads; one",
+                 sightline("decode", sqlite, "--view", "branches", threads=2),
+                 sightline("decode", sqlite, "--view", "branches"), wall=True)
     yield Memory("Memory of `decode`, 209 MB", sightline("decode", large), 256)
     yield Memory("Memory of `decode` in time order, mix4",
                  sightline("decode", material.workload("mix4")), 256)

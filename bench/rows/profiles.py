@@ -50,6 +50,10 @@ def rows() -> Iterator[Row]:
                     sightline(command, *words, "--format", name), sightline("stats", sqlite), 2,
                     program("read_debug_info", elf) if reads_lines else None)
     yield from against_perf()
+    large: list[Word] = [repeated("sqlite", 11), "--image", elf]
+    yield Faster("`profile`, one stream of 209 MB, two threads; one",
+                 sightline("profile", *large, threads=2), sightline("profile", *large), 1.7,
+                 wall=True)
     yield Takes("`merge` of 100 saved profiles of sqlite",
                 sightline("merge", *[saved_counts(words)] * 100))
     yield Faster("Edge counts for 1,000 fuzzer runs of 16 KiB, sqlite; the same with a cold graph",

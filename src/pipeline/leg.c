@@ -50,17 +50,64 @@ static struct sl_stream *stream_of(const struct sl_leg *leg, const struct sl_han
     return hand->worker.streams[leg->piece.source];
 }
 
-static void decode_unseen(struct sl_hand *hand, const struct sl_piece *piece, size_t from,
-                          int32_t weight)
+static bool carries(const struct sl_hand *hand)
+{
+    return hand->renderer && hand->renderer->save;
+}
+
+bool sl_baton_save(struct sl_baton *baton, const struct sl_hand *hand, uint32_t source)
+{
+    baton->carried.count = 0;
+    return sl_checkpoint_save(&baton->stream, hand->worker.streams[source]) &&
+           (!carries(hand) || hand->renderer->save(hand->cache, source, &baton->carried));
+}
+
+static enum sl_status take_baton(const struct sl_baton *baton, struct sl_hand *hand,
+                                 uint32_t source)
+{
+    sl_checkpoint_restore(&baton->stream, hand->worker.streams[source]);
+    return !carries(hand) || hand->renderer->restore(hand->cache, source, &baton->carried)
+               ? SL_OK
+               : SL_ERR_MEMORY;
+}
+
+bool sl_baton_copy(struct sl_baton *to, const struct sl_baton *from)
+{
+    to->carried.count = 0;
+    if (!SL_RESERVE(to->carried, from->carried.count))
+        return false;
+    if (from->carried.count)
+        memcpy(to->carried.items, from->carried.items, from->carried.count);
+    to->carried.count = from->carried.count;
+    return sl_checkpoint_copy(&to->stream, &from->stream);
+}
+
+static bool same_baton(const struct sl_baton *a, const struct sl_baton *b)
+{
+    return sl_checkpoint_equal(&a->stream, &b->stream) && a->carried.count == b->carried.count &&
+           (!a->carried.count || !memcmp(a->carried.items, b->carried.items, a->carried.count));
+}
+
+void sl_baton_release(struct sl_baton *baton)
+{
+    free(baton->stream.items);
+    free(baton->carried.items);
+}
+
+/* With `scratch`, the renderer follows along. False if memory runs out for that. */
+static bool decode_unseen(struct sl_hand *hand, const struct sl_piece *piece, size_t from,
+                          int32_t weight, sl_text *scratch)
 {
     struct sl_flow *flow = &hand->worker.streams[piece->source]->flow;
     struct sl_batch batch;
+    bool skimmed = true;
 
     flow->weight = weight;
     sl_worker_begin(&hand->worker, piece, from);
     while (sl_worker_next(&hand->worker, &batch))
-        continue;
+        skimmed = skimmed && (!scratch || hand->renderer->skim(hand->cache, &batch, scratch));
     flow->weight = 1;
+    return skimmed;
 }
 
 /* Ahead of its turn, text that grows too large is given up, but the piece is still finished so that
@@ -86,7 +133,7 @@ static enum sl_status decode(struct sl_leg *leg, struct sl_hand *hand, bool in_t
     }
     leg->outcome.totals = stream->flow.totals;
     leg->attempted = true;
-    return !hand->worker.graph->out_of_memory && sl_checkpoint_save(&leg->end, stream)
+    return !hand->worker.graph->out_of_memory && sl_baton_save(&leg->end, hand, leg->piece.source)
                ? SL_OK
                : SL_ERR_MEMORY;
 }
@@ -99,28 +146,28 @@ enum sl_status sl_leg_attempt(struct sl_leg *leg, struct sl_hand *hand)
     if (leg->start_is_guessed && !leg->previous.exists)
         return SL_OK;
 
-    sl_checkpoint_restore(&leg->start, stream);
+    SL_TRY(take_baton(&leg->start, hand, leg->piece.source));
     if (leg->start_is_guessed) {
         sl_stream_reset(stream);
-        decode_unseen(hand, &leg->previous.piece, leg->previous.from, 0);
-        if (!sl_checkpoint_save(&leg->start, stream))
+        if (!decode_unseen(hand, &leg->previous.piece, leg->previous.from, 0,
+                           carries(hand) ? &leg->text : NULL) ||
+            !sl_baton_save(&leg->start, hand, leg->piece.source))
             return SL_ERR_MEMORY;
-        sl_checkpoint_restore(&leg->start, stream);
+        sl_checkpoint_restore(&leg->start.stream, stream);
     }
     return decode(leg, hand, false);
 }
 
-enum sl_status sl_leg_complete(struct sl_leg *leg, struct sl_hand *hand, const sl_checkpoint *truth)
+enum sl_status sl_leg_complete(struct sl_leg *leg, struct sl_hand *hand,
+                               const struct sl_baton *truth)
 {
-    struct sl_stream *stream = stream_of(leg, hand);
-
-    if (!leg->attempted || !leg->text_is_whole || !sl_checkpoint_equal(&leg->start, truth)) {
+    if (!leg->attempted || !leg->text_is_whole || !same_baton(&leg->start, truth)) {
         if (leg->attempted) {
-            sl_checkpoint_restore(&leg->start, stream);
-            decode_unseen(hand, &leg->piece, 0, -1);
+            sl_checkpoint_restore(&leg->start.stream, stream_of(leg, hand));
+            decode_unseen(hand, &leg->piece, 0, -1, NULL);
             hand->took_back = true;
         }
-        sl_checkpoint_restore(truth, stream);
+        SL_TRY(take_baton(truth, hand, leg->piece.source));
         SL_TRY(decode(leg, hand, true));
     }
     return hand->renderer ? sl_write_text(hand->renderer, &leg->text) : SL_OK;
@@ -130,7 +177,7 @@ void sl_leg_release(struct sl_leg *leg)
 {
     sl_bytes_release(&leg->piece.bytes);
     sl_bytes_release(&leg->previous.piece.bytes);
-    free(leg->start.items);
-    free(leg->end.items);
+    sl_baton_release(&leg->start);
+    sl_baton_release(&leg->end);
     free(leg->text.items);
 }

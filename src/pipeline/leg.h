@@ -20,10 +20,16 @@ struct sl_tail {
     bool exists;
 };
 
+/* All that one piece of a source passes to the next. */
+struct sl_baton {
+    sl_checkpoint stream;
+    sl_text carried; /* by the renderer */
+};
+
 struct sl_leg {
     struct sl_piece piece;
     struct sl_tail previous;
-    sl_checkpoint start, end;
+    struct sl_baton start, end;
     bool start_is_guessed; /* `start` is only some earlier state, to warm up from */
     bool attempted;        /* `end`, `outcome` and `text` hold what follows from `start` */
     bool text_is_whole;
@@ -39,7 +45,9 @@ struct sl_hand {
     bool took_back; /* so its counts can be negative, until they are added to the others' */
 };
 
-/* Returns false if memory runs out. */
+/* These three return false if memory runs out. */
+bool sl_baton_save(struct sl_baton *baton, const struct sl_hand *hand, uint32_t source);
+bool sl_baton_copy(struct sl_baton *to, const struct sl_baton *from);
 bool sl_tail_keep(struct sl_tail *tail, const struct sl_piece *piece,
                   const struct sl_protocol_ops *ops);
 
@@ -48,8 +56,9 @@ enum sl_status sl_leg_attempt(struct sl_leg *leg, struct sl_hand *hand);
 
 /* In its turn: decodes the piece again if it did not start from `truth`, and writes its text. */
 enum sl_status sl_leg_complete(struct sl_leg *leg, struct sl_hand *hand,
-                               const sl_checkpoint *truth);
+                               const struct sl_baton *truth);
 
+void sl_baton_release(struct sl_baton *baton);
 void sl_leg_release(struct sl_leg *leg);
 
 /* Writes and empties the text. Returns SL_OK or SL_ERR_IO. */

@@ -14,9 +14,9 @@ struct slot {
 };
 
 struct source {
-    sl_checkpoint truth; /* after its last completed piece; changed only under `lock` */
-    unsigned unfinished; /* under `lock` */
-    struct sl_tail tail; /* of its last piece read; under `reading` */
+    struct sl_baton truth; /* after its last completed piece; changed only under `lock` */
+    unsigned unfinished;   /* under `lock` */
+    struct sl_tail tail;   /* of its last piece read; under `reading` */
 };
 
 struct relay {
@@ -84,7 +84,7 @@ static enum sl_status fill_leg(struct runner *runner, struct sl_leg *leg)
 
     pthread_mutex_lock(&relay->lock);
     leg->start_is_guessed = source->unfinished++;
-    bool copied = sl_checkpoint_copy(&leg->start, &source->truth);
+    bool copied = sl_baton_copy(&leg->start, &source->truth);
     pthread_mutex_unlock(&relay->lock);
     relay->taken++;
     return copied ? SL_OK : SL_ERR_MEMORY;
@@ -115,7 +115,7 @@ static enum sl_status complete_slot(struct runner *runner, struct slot *slot)
     if (status != SL_OK)
         return status;
 
-    sl_checkpoint superseded = source->truth;
+    struct sl_baton superseded = source->truth;
     source->truth = leg->end;
     leg->end = superseded;
     source->unfinished--;
@@ -221,11 +221,10 @@ static enum sl_status prepare(struct relay *relay, struct runner *runners, unsig
         if (renderer && !(runner->hand.cache = renderer->open(renderer->user)))
             return SL_ERR_MEMORY;
     }
-    for (size_t i = 0; i < source_count; i++) {
-        struct sl_stream *stream = runners->hand.worker.streams[i];
-        if (stream && !sl_checkpoint_save(&relay->sources[i].truth, stream))
+    for (uint32_t i = 0; i < source_count; i++)
+        if (sl_job_selects(relay->job, i) &&
+            !sl_baton_save(&relay->sources[i].truth, &runners->hand, i))
             return SL_ERR_MEMORY;
-    }
     return SL_OK;
 }
 
@@ -257,7 +256,7 @@ static void release(struct relay *relay, struct runner *runners, unsigned thread
     for (size_t i = 0; relay->slots && i < relay->slot_count; i++)
         sl_leg_release(&relay->slots[i].leg);
     for (size_t i = 0; relay->sources && i < relay->job->capture->sources.count; i++) {
-        free(relay->sources[i].truth.items);
+        sl_baton_release(&relay->sources[i].truth);
         sl_bytes_release(&relay->sources[i].tail.piece.bytes);
     }
     free(runners);

@@ -14,8 +14,15 @@ struct sl_renderer {
     void (*close)(void *cache);
 
     /* Appends the batch's text; false if memory runs out. The text must follow from the batch
-     * alone: batches reach a thread in any order, and some are thrown away. */
+     * and from what `save` keeps: batches reach a thread in any order, and some are thrown away. */
     bool (*format)(void *cache, const struct sl_batch *batch, sl_text *out);
+
+    /* Optional, for a renderer that carries something from one batch of a source to the next.
+     * `save` appends it, and `skim` updates it as `format` would, though it may be wrong at the
+     * cost of time. Each returns false if memory runs out. */
+    bool (*save)(void *cache, uint32_t source, sl_text *carried);
+    bool (*restore)(void *cache, uint32_t source, const sl_text *carried);
+    bool (*skim)(void *cache, const struct sl_batch *batch, sl_text *scratch);
 
     /* Takes the text in order, from one thread at a time; false stops the job with SL_ERR_IO.
      * A size of 0 says that a live buffer has no more for now. */

@@ -97,6 +97,14 @@ class Views(CommandTest):
         places = [(row["line"], row["inlined"], row["function"]) for row in lines[:20]]
         self.assertEqual(len(list(groupby(places))), 20)
 
+    def test_lines_quote_the_source(self):
+        source = (DEMO / "primes.c").read_text().splitlines()
+        words = DEMO, "--view", "lines", "--function", "main"
+        lines = records(*words, kind="line")
+        self.assertEqual([row["text"] for row in lines],
+                         [source[row["line"] - 1].lstrip() for row in lines])
+        self.assertIn(f"  | {lines[0]['text']}\n", sightline("decode", *words).stdout)
+
     def test_code_without_lines_is_said_to_have_none(self):
         done = sightline("decode", self.loop(E * 3), "--view", "lines")
         self.assertEqual(done.stderr.count("code0.bin has no source lines"), 1)
@@ -272,7 +280,11 @@ class Selection(unittest.TestCase):
             self.assertEqual(sightline("decode", damaged, "--last", 10).stderr, "")
 
     def test_threads_change_no_byte(self):
-        for capture, form in (self.long, "text"), (self.long, "csv"), (self.cores, "jsonl"):
-            one, *more = (sightline("decode", capture, "--format", form, "--order", "capture",
-                                    "--threads", count).stdout for count in (1, 2, 5))
-            self.assertTrue(one and more == [one, one], form)
+        """Less trace than this would be left to one thread."""
+        with tempfile.TemporaryDirectory() as folder:
+            capture = encode(Path(folder, "large"), "--size", 150_000, "--cores", 2,
+                             "--processes", 2, "--features", "timestamps,context-ids,cycles")
+            for words in (), ("--format", "csv"), ("--view", "branches"):
+                one, two = (sightline("decode", capture, *words, "--order", "capture",
+                                      "--threads", count).stdout for count in (1, 2))
+                self.assertTrue(one and one == two, words)

@@ -107,7 +107,11 @@ static sl_text render(const struct sl_job *job)
 {
     struct sl_result result = {0};
     sl_text text = {0};
-    struct sl_renderer renderer = {&text, open_nothing, close_nothing, format_batch, keep_text};
+    struct sl_renderer renderer = {.user = &text,
+                                   .open = open_nothing,
+                                   .close = close_nothing,
+                                   .format = format_batch,
+                                   .write = keep_text};
 
     assert_int_equal(sl_render(job, &renderer, &result), SL_OK);
     describe_sources(&text, &result, job->capture->sources.count);

@@ -173,6 +173,7 @@ const struct sl_listing_view sl_branches_view = {
     .shown_kinds = SL_UNTIMED_KINDS,
     .needed_kinds = SL_BREAK_KINDS,
     .state_size = sizeof(struct state),
+    .is_parallel = true,
     .describe = describe,
     .ranges = list_branches,
     .element = end_branch,

@@ -38,18 +38,69 @@ static void *open_lister(void *user)
     return lister;
 }
 
-static bool format_batch(void *cache, const struct sl_batch *batch, sl_text *out)
+static bool list_rest(struct sl_lister *lister, struct sl_cursor *cursor, sl_text *out)
 {
-    struct sl_lister *lister = cache;
-    struct sl_cursor cursor;
-
     lister->out = out;
-    sl_lister_begin(lister, &cursor, batch);
-    while (sl_cursor_has_more(&cursor)) {
-        if (!sl_lister_step(lister, &cursor))
+    while (sl_cursor_has_more(cursor)) {
+        if (!sl_lister_step(lister, cursor))
             return false;
     }
     return true;
+}
+
+static bool format_batch(void *lister, const struct sl_batch *batch, sl_text *out)
+{
+    struct sl_cursor cursor;
+
+    sl_lister_begin(lister, &cursor, batch);
+    return list_rest(lister, &cursor, out);
+}
+
+/* A parallel view's state follows from the last range and the elements behind it. */
+static bool skim_batch(void *lister, const struct sl_batch *batch, sl_text *scratch)
+{
+    const struct sl_trail *trail = batch->trail;
+    struct sl_cursor cursor;
+
+    sl_lister_begin(lister, &cursor, batch);
+    cursor.edge_at = trail->edges.count - (trail->edges.count > 0);
+    while (cursor.event_at < trail->events.count &&
+           trail->events.items[cursor.event_at].after < cursor.edge_at)
+        cursor.event_at++;
+    scratch->count = 0;
+    return list_rest(lister, &cursor, scratch);
+}
+
+static bool save_track(void *cache, uint32_t source, sl_text *carried)
+{
+    const struct sl_lister *lister = cache;
+    const struct sl_track *track = &lister->tracks[source];
+    size_t state_size = lister->listing->view->state_size;
+    char *out = sl_text_room(carried, state_size + track->held.count);
+
+    if (!out)
+        return false;
+    out = sl_put_bytes(out, track->state, state_size);
+    if (track->held.count)
+        out = sl_put_bytes(out, track->held.items, track->held.count);
+    sl_text_end_at(carried, out);
+    return true;
+}
+
+static bool restore_track(void *cache, uint32_t source, const sl_text *carried)
+{
+    const struct sl_lister *lister = cache;
+    struct sl_track *track = &lister->tracks[source];
+    size_t state_size = lister->listing->view->state_size;
+    size_t held_size = carried->count - state_size;
+
+    memcpy(track->state, carried->items, state_size);
+    track->held.count = 0;
+
+    char *out = sl_text_room(&track->held, held_size);
+    if (out)
+        sl_text_end_at(&track->held, sl_put_bytes(out, carried->items + state_size, held_size));
+    return out;
 }
 
 static bool write_text(void *user, const char *text, size_t size)
@@ -63,7 +114,14 @@ static enum sl_status list_on_all_threads(const struct sl_job *job,
                                           struct sl_result *result)
 {
     struct shared shared = {job, listing};
-    struct sl_renderer renderer = {&shared, open_lister, close_lister, format_batch, write_text};
+    struct sl_renderer renderer = {.user = &shared,
+                                   .open = open_lister,
+                                   .close = close_lister,
+                                   .format = format_batch,
+                                   .save = listing->view->state_size ? save_track : NULL,
+                                   .restore = restore_track,
+                                   .skim = skim_batch,
+                                   .write = write_text};
 
     return sl_render(job, &renderer, result);
 }

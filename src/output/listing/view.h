@@ -26,7 +26,7 @@ struct sl_listing_view {
     uint32_t shown_kinds;   /* SL_KIND_BIT of the elements that get a line between the rows */
     uint32_t needed_kinds;  /* those that `element` must see in any case */
     size_t state_size;      /* of track->state, which starts zeroed */
-    bool is_parallel;       /* needs no state, and nothing that threads cannot share */
+    bool is_parallel;       /* threads can share all that it uses; see skim_batch */
     bool follows_threads;   /* from one source to another, so it needs their turns in order */
 
     /* Optional. They make and free lister->state; NULL if memory runs out. */
