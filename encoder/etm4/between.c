@@ -84,7 +84,9 @@ static void send_event(struct unit *unit)
     uint32_t events = 1 + enc_below(&unit->seed, 15);
 
     enc_etm4_header(&unit->writer, 0x70 | events);
-    enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_EVENT, .events = events});
+    for (uint32_t bit = 1; bit <= events; bit <<= 1)
+        if (events & bit)
+            enc_expect(unit->trace, (struct sl_element){.kind = SL_ELEMENT_EVENT, .events = bit});
 }
 
 void enc_etm4_send_sync(struct unit *unit)

@@ -172,7 +172,8 @@ TEST(events_and_instrumentation_keep_their_values)
 
     setup.source.regs[SL_REG_TRCDEVARCH] = 0x47735a13; /* 5.3 */
     expect_elements(&setup, BYTES(SYNC, 0x75, 0x09, 2, 1, 2, 3, 4, 5, 6, 7, 8),
-                    "event mask=0x5\n"
+                    "event mask=0x1\n"
+                    "event mask=0x4\n"
                     "instrumentation el=2 value=0x807060504030201\n");
 }
 

@@ -21,6 +21,14 @@ def without_known_differences(kind, text, words):
     return kind, text
 
 
+def one_for_each_event(kind, text):
+    """OpenCSD gives a packet's events as one element."""
+    mask = re.search(r"Numbered:(\d+)", text)
+    if not mask:
+        return [(kind, text)]
+    return [(kind, f" Numbered:{bit}; ") for bit in (1, 2, 4, 8) if int(mask[1]) & bit]
+
+
 def listed_elements(lister, snapshot: Path, words: str):
     """Kind and text, by trace ID."""
     log = snapshot / "listing.txt"
@@ -29,8 +37,8 @@ def listed_elements(lister, snapshot: Path, words: str):
                    cwd=snapshot, stdout=subprocess.DEVNULL, timeout=60)
     elements = {}
     for trace_id, kind, text in ELEMENT.findall(log.read_text(errors="replace")):
-        elements.setdefault(int(trace_id, 16), []).append(
-            without_known_differences(kind, text, words))
+        elements.setdefault(int(trace_id, 16), []).extend(
+            one_for_each_event(*without_known_differences(kind, text, words)))
     return elements
 
 

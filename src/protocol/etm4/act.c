@@ -147,6 +147,14 @@ static void act_timestamp(const struct sl_etm4_decoder *decoder, struct sl_flow 
     sl_flow_timestamp(flow, entry->value, entry->offset);
 }
 
+static void act_events(struct sl_flow *flow, const struct sl_etm4_entry *entry)
+{
+    for (uint32_t left = entry->number; left; left &= left - 1)
+        sl_flow_emit(flow, &(struct sl_element){.kind = SL_ELEMENT_EVENT,
+                                                .events = left & -left,
+                                                .offset = entry->offset});
+}
+
 /* The entries that become one element each. */
 static void act_element(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
                         const struct sl_etm4_entry *entry)
@@ -182,10 +190,6 @@ static void act_element(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
         element.kind = SL_ELEMENT_TIMESTAMP_MARKER;
         decoder->has_timestamp_marker = true;
         break;
-    case SL_ENTRY_EVENT:
-        element.kind = SL_ELEMENT_EVENT;
-        element.events = entry->number;
-        break;
     default: return;
     }
     sl_flow_emit(flow, &element);
@@ -208,6 +212,7 @@ bool sl_etm4_act(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
         decoder->context.context_id = decoder->context.vmid = 0;
         break;
     case SL_ENTRY_TIMESTAMP: act_timestamp(decoder, flow, entry); break;
+    case SL_ENTRY_EVENT: act_events(flow, entry); break;
     case SL_ENTRY_CYCLES:
         sl_flow_cycles(
             flow,
