@@ -8,7 +8,9 @@
 #include "input/perf/perf.h"
 #include "input/raw.h"
 #include "input/sigrok/sigrok.h"
+#include "input/snapshot/description.h"
 #include "input/snapshot/snapshot.h"
+#include "protocol/etm4/etm4.h"
 #include "util/error.h"
 #include "util/string.h"
 
@@ -81,13 +83,33 @@ static enum sl_status open_any(struct sl_capture *capture, const struct sl_setti
     return open_file(capture, capture->path, settings, error);
 }
 
+static enum sl_status check_limits(const struct sl_capture *capture,
+                                   const struct sl_capture_source *source, struct sl_error *error)
+{
+    enum sl_protocol protocol = source->config.protocol;
+    uint32_t depth = source->config.regs[SL_REG_TRCIDR8];
+
+    if ((protocol != SL_PROTOCOL_ETM4 && protocol != SL_PROTOCOL_ETE) ||
+        depth <= SL_ETM4_MAX_SPECULATION)
+        return SL_OK;
+
+    const struct sl_snapshot_device *device =
+        capture->snapshot ? sl_snapshot_device(capture->snapshot, source->name) : NULL;
+    return sl_fail(error, SL_ERR_LIMIT,
+                   "%s: TRCIDR8=0x%" PRIx32 " is past the limit of %d for the speculation depth",
+                   device ? device->ini.path : capture->path, depth, SL_ETM4_MAX_SPECULATION);
+}
+
 /* The settings that mean the same for every kind of input, and recovery from lost bytes. */
 static enum sl_status finish_opening(struct sl_capture *capture, const struct sl_settings *settings,
                                      struct sl_error *error)
 {
     capture->selects_ids = settings->options->ids.count;
-    SL_EACH (source, capture->sources)
+    SL_EACH (source, capture->sources) {
+        if (!settings->options->skip_broken)
+            SL_TRY(check_limits(capture, source, error));
         source->assume_sync |= settings->options->assume_sync;
+    }
     SL_EACH (buffer, capture->buffers) {
         struct sl_layout stated = {buffer->framing, settings->frame_offset, settings->swap_size};
         if (capture->snapshot)

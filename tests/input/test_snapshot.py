@@ -59,6 +59,7 @@ class Syntax(SnapshotTest):
                 ("source0.ini", "TRCIDR2=0x488", "TRCIDR2=0x48g", "TRCIDR2=0x48g"),
                 ("source0.ini", "TRCIDR8=0x0", "TRCIDR2=0", "TRCIDR2=0 contradicts"),
                 ("source0.ini", "TRCIDR8=0x0", "TRCIDR8 0", ":11: expected key=value"),
+                ("source0.ini", "TRCIDR8=0x0", "TRCIDR8=0xffff", "TRCIDR8=0xffff is past"),
                 ("source0.ini", "ETM4", "ETM9", "type=ETM9"),
                 ("source0.ini", "name=", "nom=", "'name'"),
                 ("cpu0.ini", "address=0x400000", "", "'address'"),
