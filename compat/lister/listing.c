@@ -156,7 +156,7 @@ static bool choose_ids(struct listing *listing)
     struct dcd_tree *tree = &listing->tree;
     bool prints = false;
 
-    for (uint8_t id = 0; id < SL_TRACE_IDS; id++) {
+    for (unsigned id = 0; id < SL_TRACE_IDS; id++) {
         if (listing->options->filters && !listing->options->chosen[id]) {
             tree->frames.hidden[id] = tree->framed;
         } else if (tree->decoders[id] && !lister_has(listing, LISTER_NO_PACKETS)) {

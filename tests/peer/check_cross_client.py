@@ -11,7 +11,8 @@ CHECKOUT = Path(__file__).parents[2]
 class CrossCompiled(CommandTest):
     def check(self, triplet, qemu):
         build, client = self.folder / "build", self.folder / "client"
-        run("make", "c-api", f"CC={triplet}-gcc", f"BUILD={build}", cwd=CHECKOUT)
+        run("make", "c-api", f"CC={triplet}-gcc", f"BUILD={build}",
+            "CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=Debug", cwd=CHECKOUT)  # which is quicker to build
         name, inputs = client_inputs(encode(self.folder / "trace", "--size", 4000, "--cores", 2))
         words = ["monitor", name, 0x24, 256, 5, *inputs]
         expected = run(BUILD / "tests/opencsd_client", *words)
