@@ -14,6 +14,11 @@ from support.traced import run
 A, B, KERNEL = 0x400000, 0x800000, 0xFFFF800008000000
 
 
+def is_recent():
+    version = re.search(r"(\d+)\.(\d+)", run("perf", "--version"))
+    return tuple(map(int, version.groups())) >= (6, 12)
+
+
 class PerfAgrees(RecordingTest):
     def perf(self, content, *options):
         path = self.save(content)
@@ -39,7 +44,8 @@ class PerfAgrees(RecordingTest):
             made = running_loop2(A, **settings)
             made.run(visit(A, 3, thread=7 if made.options else None), thread=7)
             self.assert_agrees(made.content(), 3)
-            self.assert_agrees(made.piped(), 3)
+            if not is_recent():  # which reads no trace from a pipe
+                self.assert_agrees(made.piped(), 3)
 
     def test_fork_exec_and_a_late_mapping(self):
         made = running_loop2(A)
@@ -54,7 +60,7 @@ class PerfAgrees(RecordingTest):
         self.assert_agrees(made, 9)
 
     def test_raw_buffers_and_snapshot_mode(self):
-        raw, snapshot = running_loop2(A, unit=ETE), running_loop2(A)
+        raw, snapshot = running_loop2(A, unit=ETE, cpus=(0,)), running_loop2(A)
         raw.burst(SYNC + visit(A, 3, thread=7), RAW, thread=7)
         self.assert_agrees(raw, 3)
 
@@ -89,13 +95,9 @@ class PerfAgrees(RecordingTest):
         self.assertEqual([lap.start for lap in self.laps(made)], [A, A + 4, A + 8] * 4)
         self.assertRegex(self.perf(made, "--itrace=Zb", "-F", "ip,addr"), r"400008 => +400000")
 
-    def require_perf(self, *least):
-        version = re.search(r"(\d+)\.(\d+)", run("perf", "--version"))
-        if tuple(map(int, version.groups())) < least:
-            self.skipTest(f"perf {version[0]} cannot read hardware ID records")
-
     def test_hardware_ids(self):
-        self.require_perf(6, 12)
+        if not is_recent():
+            self.skipTest("perf 6.1 cannot read hardware ID records")
         for sinks, ids in ((None, None), (5, 1)), ((0xA0, 0xA1), (1, 1)):
             made = running_loop2(A, version=2)
             made.map(7, "/bin/loop3", B)
