@@ -1,4 +1,5 @@
 /* Gaps that OpenCSD knows as errors. */
+#include "protocol/etm4/decoder.h"
 #include "tree/builtin.h"
 #include "tree/protocols.h"
 
@@ -64,6 +65,15 @@ static bool is_mere_warning(const struct dcd_decoder *decoder, const struct sl_g
     return decoder->protocol == OCSD_PROTOCOL_PTM;
 }
 
+/* A header that another configuration would allow. */
+static bool is_unconfigured_header(const struct dcd_builtin *builtin, const struct sl_gap *gap)
+{
+    const struct sl_etm4_decoder *etm4 = builtin->stream->state;
+
+    return gap->reason == SL_GAP_RESERVED_PACKET && dcd_is_etm4(&builtin->decoder) &&
+           etm4->config.kinds[gap->bytes[0]] == SL_ETM4_RESERVED_CFG;
+}
+
 void dcd_report_gap(struct dcd_builtin *builtin, const struct sl_element *element)
 {
     const struct dcd_decoder *decoder = &builtin->decoder;
@@ -72,6 +82,8 @@ void dcd_report_gap(struct dcd_builtin *builtin, const struct sl_element *elemen
 
     if (!wording.code || (element->gap.reason == SL_GAP_CUT_PACKET && !dcd_is_etm4(decoder)))
         return;
+    if (is_unconfigured_header(builtin, &element->gap))
+        wording = wording_of(SL_GAP_CUT_PACKET);
     dcd_decoder_log(decoder, "DCD", builtin->facts->decoder_name,
                     (struct dcd_error){warns ? OCSD_ERR_SEV_WARN : OCSD_ERR_SEV_ERROR, wording.code,
                                        (ocsd_trc_index_t)element->offset, decoder->trace_id,

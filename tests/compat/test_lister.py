@@ -154,6 +154,14 @@ class FramesThatOpenCsdRefuses(ListerTest):
 
 
 class Failures(ListerTest):
+    def test_reserved_headers_have_opencsds_messages(self):
+        for header, message in (b"\x0b", "Reserved packet header"), (b"\x43", "Unknown packet"):
+            self.assertIn(f"CS ID=10; {message}", self.list_trace(LAPS + header, "-decode"))
+
+    def test_an_empty_buffer_is_no_error_for_the_others(self):
+        snapshot = self.snapshot(Source(LAPS), Source(b""))
+        self.assertNotIn("OCSD_ERR", self.list("-ss_dir", snapshot))
+
     def test_a_missing_buffer_file_costs_only_that_buffer(self):
         snapshot = self.snapshot(Source(LAPS), Source(LAPS), code={START: loop(3)})
         (snapshot / "trace1.bin").unlink()

@@ -200,6 +200,8 @@ static enum sl_status load_buffer(struct loader *loader, const struct sl_snapsho
         if (status)
             return fail_or_skip(loader, status);
     }
+    if (!buffer->fragments.count && loader->settings->options->skip_broken)
+        return SL_OK; /* such a caller reports every warning as a fault, and this is none */
     if (!buffer->fragments.count)
         return sl_capture_warn(loader->capture, loader->error, "%s: the trace buffer is empty",
                                buffer->path);
