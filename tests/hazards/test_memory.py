@@ -4,7 +4,7 @@ import random
 import subprocess
 from pathlib import Path
 
-from support import loops, perf_data, wires
+from support import accidents, loops, perf_data, wires
 from support.command import BUILD, CommandTest
 from support.encoded import encode
 
@@ -18,15 +18,15 @@ def run(words, **environment):
 
 
 class FailedAllocations(CommandTest):
-    def check(self, *words):
+    def check(self, *words, status=0):
         whole = run(words)
-        self.assertEqual(whole.returncode, 0, whole.stderr)
+        self.assertEqual(whole.returncode, status, whole.stderr)
         count = int(whole.stderr.split()[-1])
         refusals = 0
         for number in random.Random(1).sample(range(1, count + 1), min(count, SAMPLES)):
             done = run(words, SIGHTLINE_FAIL_AT=str(number))
             with self.subTest(f"allocation {number} of {' '.join(map(str, words))}"):
-                if done.returncode:
+                if done.returncode != status or not done.stdout and status:
                     refusals += 1
                     self.assertEqual(done.returncode, 1, done.stderr[-2000:])
                     self.assertRegex(done.stderr, rb"(out of|allocate) memory")
@@ -34,6 +34,15 @@ class FailedAllocations(CommandTest):
                 else:
                     self.assertTrue(done.stdout == whole.stdout, "the result changed")
         self.assertGreater(refusals, 0)
+
+    def test_doctor(self):
+        snapshot = encode(self.folder / "s", "--protocol", "ptm", "--features", "return-stack",
+                          "--size", 6000, "--sync-period", 512)
+        trace = (snapshot / "trace_0.bin").read_bytes()
+        (snapshot / "trace_0.bin").write_bytes(trace[:2000] + trace[2003:4003] + trace[4803:])
+        accidents.edit(snapshot, "ETMCR=.*", "ETMCR=0")
+        accidents.edit(snapshot, "ETMTRACEIDR=.*", "ETMTRACEIDR=3")
+        self.check("doctor", snapshot, status=1)
 
     def test_listings(self):
         for protocol in "ete", "etm3", "ptm", "stm":

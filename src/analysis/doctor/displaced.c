@@ -1,6 +1,7 @@
 /* Looks for images that hold the right code at the wrong address, as under KASLR or for a PIE. */
 #include "analysis/doctor/locate.h"
 #include "analysis/doctor/move.h"
+#include "analysis/doctor/syncs.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ enum {
     NEAR = 1 << 14,
     FAR = 1 << 24,
     SEARCH_BUDGET = 32 << 20, /* bytes of code to search in vain */
+    TRIAL_BYTES = 8 << 10,    /* beyond the trouble */
     TRUSTED_BRANCHES = 16,
     LANDSLIDE = 12, /* votes that chance does not give, if they are most of those cast */
     CLEAN_RUN = 16, /* blocks that unrelated code does not follow */
@@ -58,6 +60,8 @@ static struct agreement try_shift(struct search *search, const struct sl_region 
     moved.first += shift;
     moved.last += shift;
     trial.chooser = (struct sl_chooser){.user = &code};
+    trial.size = (size_t)SL_MIN(2 * sl_sync_distance(search->exam, trial.source), SIZE_MAX / 4) +
+                 TRIAL_BYTES;
     sl_graph_clear(trial.graph);
 
     struct agreement agreement = {sl_trial_run(&trial, config_of(search), UINT64_MAX), 0};

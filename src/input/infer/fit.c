@@ -6,7 +6,8 @@
 
 enum {
     SHORT_SAMPLE = 6144,
-    NOISE = 24, /* costs that differ by less say nothing */
+    NOISE = 24,      /* costs that differ by less say nothing */
+    SOUND_RUN = 256, /* bytes */
     MOST_STEPS = 8,
     DEEPEST_SPECULATION = 255,
     CONFIRMING_RANGES = 256
@@ -24,7 +25,7 @@ bool sl_score_beats(const struct sl_score *challenger, const struct sl_score *ho
         return false;
 
     /* Some setting can make almost any one bad byte legal, but then nonsense follows it. */
-    if (holder->packet_faults == challenger->packet_faults + 1 &&
+    if (holder->packet_faults == challenger->packet_faults + 1 && holder->parsed > SOUND_RUN &&
         sl_score_faults(challenger) >= sl_score_faults(holder) &&
         challenger->code_faults * holder->parsed >= holder->code_faults * challenger->parsed * 2)
         return false;
