@@ -1,4 +1,5 @@
-/* Files as users bring them: opened, and if that works, decoded. */
+/* Files as users bring them: opened, and if that works, decoded and diagnosed. */
+#include "analysis/doctor/doctor.h"
 #include "fuzz.h"
 #include "input/open.h"
 #include "pipeline/tally.h"
@@ -21,6 +22,11 @@ static void open_and_decode(const char *path, const struct sl_open_options *opti
     enum sl_status status = sl_tally(&job, &result);
     assert_true(status == SL_OK || status == SL_ERR_LIMIT);
     sl_result_release(&result);
+
+    struct sl_diagnosis diagnosis;
+    status = sl_diagnose(capture, &diagnosis, &error);
+    assert_true(status == SL_OK || status == SL_ERR_LIMIT);
+    sl_diagnosis_release(&diagnosis);
     sl_capture_close(capture);
 }
 

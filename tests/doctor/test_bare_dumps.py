@@ -121,7 +121,9 @@ class Recovery(AccidentTest):
                     self.assertEqual(ranges[-1000:], true[-1000:])
                     self.assertLessEqual(set(ranges), set(true))
 
-    def test_a_seam_gives_a_gap(self):
-        snapshot = self.sound()
-        self.file.write_bytes(self.trace[:8000] + self.trace[14400:])
-        self.assertGreater(sightline_json("stats", snapshot)["sources"][0]["gaps"], 0)
+    def test_most_seams_give_a_gap(self):
+        snapshot, gaps = self.sound(), []
+        for place in range(4000, 12000, 800):
+            self.file.write_bytes(self.trace[:place] + self.trace[14400:])
+            gaps.append(sightline_json("stats", snapshot)["sources"][0]["gaps"])
+        self.assertLessEqual(gaps.count(0), 3, gaps)

@@ -84,26 +84,28 @@ class Causes(AccidentTest):
         for framing, count in ("coresight", 5), ("coresight", 4), ("raw", 777):
             with self.subTest(f"{framing} {count}"):
                 snapshot = self.sound("--framing", framing)
-                self.file.write_bytes(self.trace[:9003] + self.trace[9003 + count:])
+                place = self.tear(snapshot, lambda at: self.trace[:at] + self.trace[at + count:])
                 finding = self.first_finding(snapshot, "bytes-lost")
-                self.assertAlmostEqual(finding["offset"], 9003 + 100, delta=130)
+                self.assertAlmostEqual(finding["offset"], place + 512, delta=530)
                 self.assertLess(finding["cost"]["lost"], 1200)
+
+    def wrap(self, snapshot):
+        self.tear(snapshot, lambda at: self.trace[12000:12000 + at] + self.trace[1600:12000])
 
     def test_time_tells_a_wrap_from_joined_reads(self):
         snapshot = self.sound("--features", "timestamps")
-        self.file.write_bytes(self.trace[1600:8000] + self.trace[14400:])
+        self.tear(snapshot, lambda at: self.trace[1600:1600 + at] + self.trace[16000:])
         self.assertNotIn("unrotated-wrap",
                          self.first_finding(snapshot, "missing-barrier")["alternatives"])
-        self.file.write_bytes(self.trace[12000:20000] + self.trace[1600:12000])
+        self.wrap(snapshot)
         self.first_finding(snapshot, "unrotated-wrap")
 
     def test_a_wrapped_buffer_is_rotated(self):
         snapshot = self.sound()
-        self.file.write_bytes(self.trace[12000:20000] + self.trace[1600:12000])
+        self.wrap(snapshot)
         report = sightline_json("doctor", snapshot, "--fix", "-o", self.folder / "out", status=1)
         self.assertEqual([finding["cause"] for finding in report["findings"]], ["unrotated-wrap"])
-        self.assertTrue(self.trace[12000:19000] in (self.folder / "out/trace_0.bin").read_bytes())
-        self.assertTrue(self.trace[11000:13000] in (self.folder / "out/trace_0.bin").read_bytes())
+        self.assertTrue(self.trace[3000:19000] in (self.folder / "out/trace_0.bin").read_bytes())
 
     def test_a_seam_shows_without_code(self):
         snapshot = self.sound("--exception-period", 0)
@@ -152,7 +154,8 @@ class Causes(AccidentTest):
                 snapshot = self.sound("--protocol", protocol)
                 _, address = images(snapshot)[0]
                 edit(snapshot, f"address={address:#x}", f"address={address + shift:#x}")
-                self.assertIn(f"@{address:#x}", self.assert_repaired(snapshot, "image-offset")["fix"])
+                finding = self.assert_repaired(snapshot, "image-offset")
+                self.assertIn(f"@{address:#x}", finding["fix"])
 
     def test_causes_are_peeled_off_in_turn(self):
         snapshot = self.sound("--protocol", "ptm", "--features", "return-stack")

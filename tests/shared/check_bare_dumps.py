@@ -40,7 +40,8 @@ class BareDumps(CommandTest):
             for dump in (device[name] for name in device.sections() if name.startswith("dump")):
                 if (snapshot / dump["file"]).exists():
                     code = (snapshot / dump["file"]).read_bytes()[int(dump.get("offset", "0"), 0):]
-                    images[int(dump["address"], 0), code[:int(dump.get("length", "0"), 0) or None]] = 0
+                    length = int(dump.get("length", "0"), 0) or None
+                    images[int(dump["address"], 0), code[:length]] = None
         options = []
         for n, (address, code) in enumerate(key for key in images if key[1]):
             (self.folder / f"{n}.bin").write_bytes(code)
@@ -68,7 +69,8 @@ class BareDumps(CommandTest):
 
     def test_swo_without_fsync_is_aligned(self):
         (source,), options = self.inferred(material.FIELD / "sigrok-lpc1769" / "swo.bin")
-        self.assertEqual((source["protocol"], source["trace_id"], source["syncs"]), ("ETMv3", 2, 42))
+        self.assertEqual((source["protocol"], source["trace_id"], source["syncs"]),
+                         ("ETMv3", 2, 42))
         self.assertIn("--frame-offset 5", options)
         self.assertIn("--core M", options)
 

@@ -14,7 +14,8 @@ from collections import Counter
 from pathlib import Path
 
 from support import material
-from support.command import BUILD, SIGHTLINE
+from support.command import SIGHTLINE
+from support.encoded import encode
 
 sys.path.append(str(material.TOOLS))
 import damage  # noqa: E402
@@ -50,11 +51,10 @@ def total(sources, key):
 
 def encoded(protocol, seed):
     def make(folder):
-        subprocess.run([BUILD / "sightline-encode", "--protocol", protocol, "--seed", str(seed),
-                        "--size", "40000", "--cores", str(1 + seed % 2), "-o", folder / "snapshot"],
-                       check=True, stdout=subprocess.DEVNULL)
+        encode(folder, "--protocol", protocol, "--seed", seed, "--size", 40000,
+               "--cores", 1 + seed % 2)
 
-    return material.cached(f"doctor-{protocol}-{seed}", make) / "snapshot"
+    return material.cached(f"encoded-{protocol}-{seed}", make)
 
 
 @functools.cache
@@ -215,8 +215,11 @@ def make_case(rng, accident, folder):
     accept = set(record.get("accept", [record["cause"]]))
     cap.write(folder / "case")
     after = decoded(folder / "case")
-    if summary(after) == summary(before) and ("image" in record["cause"] or "wrong" in record["cause"]):
+    is_declaration = "image" in record["cause"] or "wrong" in record["cause"]
+    if is_declaration and summary(after) == summary(before):
         raise Unsuitable
+    if record["cause"] == "image-offset" and reasons & CONTRADICTIONS:
+        raise Unsuitable  # the image was never the right one
     if record["cause"] in SEAMS and faults(after) <= faults(before):
         record["cause"] += " with no new gap"
     tolerated = {"missing-image"} if "no-code" in reasons else set()

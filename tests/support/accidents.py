@@ -1,6 +1,7 @@
 """Sound captures from our encoder, and ways to spoil a copy of one."""
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from support.command import CommandTest, Word, sightline_json
@@ -46,6 +47,15 @@ class AccidentTest(CommandTest):
         self.file = snapshot / "trace_0.bin"
         self.trace, self.expected = self.file.read_bytes(), instructions(snapshot)
         return snapshot
+
+    def tear(self, snapshot: Path, torn_at: Callable[[int], bytes]) -> int:
+        """Makes a seam that gives a gap, as one inside a loop may not. Returns its offset."""
+        for place in range(8000, 12000, 208):
+            self.file.write_bytes(torn_at(place))
+            (source,) = sightline_json("stats", snapshot)["sources"]
+            if set(source["gap_reasons"]) - {"cut-packet", "no-code", "no-address"}:
+                return place
+        raise AssertionError("no seam gave a gap")
 
     def bare(self, trace: bytes) -> Path:
         """The trace in a folder of its own, with no ini files."""

@@ -6,7 +6,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LEAD = 256, LISTED_SEAMS = 4, RHYTHM_SYNCS = 6 };
+enum {
+    LEAD = 256,           /* bytes by which one sign may come before the next of the same cause */
+    ASTRAY_BRANCHES = 12, /* that a flow gone astray follows, at most, for each contradiction */
+    LISTED_SEAMS = 4,
+    RHYTHM_SYNCS = 6
+};
 
 /* The signs of one source from a fault to the sync packet that ends its effects. */
 struct incident {
@@ -29,6 +34,20 @@ static bool is_fault(const struct sl_sign *sign)
     return sign->kind <= SL_SIGN_TIME_REVERSAL;
 }
 
+/* Wrong code can send the flow elsewhere before it is first contradicted itself. */
+static bool meets_wrong_image(const struct sl_exam *exam, const struct incident *incident)
+{
+    const struct sl_element *gap = &incident->first->element;
+
+    SL_EACH (image, exam->capture->images) {
+        const struct sl_image_survey *seen = &exam->survey.images[(*image)->index];
+        if (seen->contradictions > 2 && seen->branches < seen->contradictions * ASTRAY_BRANCHES &&
+            seen->first.source == gap->source && seen->first.offset - gap->offset < LEAD)
+            return true;
+    }
+    return false;
+}
+
 /* Code that is patched, or wrong altogether, is contradicted each time it runs. */
 static bool blames_code(const struct sl_exam *exam, const struct incident *incident)
 {
@@ -38,7 +57,8 @@ static bool blames_code(const struct sl_exam *exam, const struct incident *incid
 
     if (incident->is_in_bytes)
         return false;
-    if (incident->is_sequel || gap->offset < survey->sources[gap->source].first_context + LEAD / 2)
+    if (incident->is_sequel || meets_wrong_image(exam, incident) ||
+        gap->offset < survey->sources[gap->source].first_context + LEAD / 2)
         return true;
 
     uint64_t within = 0, in_image = 0;
@@ -62,7 +82,7 @@ static bool blames_code(const struct sl_exam *exam, const struct incident *incid
     rest.contradictions -= SL_MIN(rest.contradictions, in_image);
     if (rest.contradictions && sl_image_is_suspect(&rest))
         return true;
-    return rest.branches < in_image * 12;
+    return rest.branches < in_image * ASTRAY_BRANCHES;
 }
 
 /* A state or an address that is seen only here is a sign too, and often the first. */
