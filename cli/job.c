@@ -54,6 +54,14 @@ enum cli_status cli_refuse_output(const struct cli *cli)
     return cli_bad_usage(cli, "%s is an input, so the results cannot replace it", cli->output_path);
 }
 
+static bool assumes_sync(const struct sl_capture *capture)
+{
+    SL_EACH (source, capture->sources)
+        if (source->assume_sync)
+            return true;
+    return false;
+}
+
 enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capture **capture)
 {
     struct sl_error error = {""};
@@ -76,7 +84,7 @@ enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capt
     }
     if ((*capture)->inferred)
         cli_note("inferred: %s", (*capture)->inferred);
-    if (cli->open.assume_sync)
+    if (assumes_sync(*capture))
         cli_warn("best-effort parse: what comes before a sync packet is a guess");
     for (size_t i = 0; i < (*capture)->warnings.count; i++)
         cli_warn("%s", (*capture)->warnings.items[i]);
