@@ -62,6 +62,8 @@ static enum cli_status add_capture(const struct cli *cli, const char *path, unsi
     job.options.split_threads = counting & CLI_SPLIT_THREADS;
     if (outcome == CLI_DONE && !(counting & CLI_NO_COUNTS))
         outcome = run_job(cli, &job, counting, counts, &result);
+    free(result.ranges.items); /* now in the counts, and a visitor needs the room */
+    memset(&result.ranges, 0, sizeof result.ranges);
     if (outcome == CLI_DONE && visitor)
         outcome = visitor->visit(visitor->user, capture, &job, &result);
     sl_result_release(&result);

@@ -8,7 +8,7 @@ from support.command import Source, sightline, sightline_json
 from support.encoded import encode
 from support.loops import SYNC, timestamp
 from support.profiles import instructions_by_name
-from support.samples import DEMO, RESERVED
+from support.samples import DEMO, E, RESERVED
 from support.stacks import (BASE, UNKNOWN, Program, Slice, StackTest, callgrind_total, folded,
                             slices_of, timeline)
 from support.wires import itm_text
@@ -93,6 +93,23 @@ class Profiles(ResultTest):
         for stack, count in folded(DEMO).items():
             innermost[stack.split(";")[-1]] += count
         self.assertEqual(innermost, instructions_by_name(DEMO))
+
+    def test_more_stacks_than_the_limit_keep_the_total(self):
+        """Each function calls both of the next level's, which makes 2 ** 20 - 1 stacks."""
+        levels = 19
+        program = Program({f"{side}{level}": f"bl a{level + 1}, bl b{level + 1}, ret"
+                           if level < levels else "ret"
+                           for level in range(levels + 1) for side in "ab"})
+        runs = {"a": E, "b": E}
+        for level in reversed(range(levels)):
+            runs = {side: E + runs["a"] + program.trace(f"at:{side}{level}+1 E") + runs["b"] +
+                    program.trace(f"at:{side}{level}+2 E") for side in "ab"}
+        done = sightline("profile", "--inclusive", "--format", "json",
+                         *self.traced(program, program.trace("on:a0") + runs["a"]))
+        rows = {row["name"]: row for row in json.loads(done.stdout)["functions"]}
+        self.assertIn("[other stacks]", done.stderr)
+        self.assertEqual(rows["a1"]["inclusive"], 2 ** (levels + 1) - 3)
+        self.assertEqual(rows[f"b{levels}"]["inclusive"], 2 ** (levels - 1))
 
     def test_saved_counts_have_no_stacks(self):
         sightline("profile", DEMO, "--format", "counts", "-o", self.folder / "saved")
@@ -195,7 +212,7 @@ class Report(ResultTest):
 class Names(ResultTest):
     def test_an_awkward_name_stays_text(self):
         program = Program({"main": "blr, ret", AWKWARD: "ret"})
-        trace = program.trace("on:main") + b"\xf7" + program.trace("at:main+2 E")
+        trace = program.trace("on:main") + E + program.trace("at:main+2 E")
         words = self.traced(program, trace)
         self.assertEqual(folded(*words), {"main": 1, r'main;</script><b>a\x3bb "c"\x0a': 1})
         self.assertIn(') </script><b>a;b "c"\\x0a\n',

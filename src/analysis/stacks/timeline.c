@@ -157,7 +157,9 @@ static bool take_element(void *user, const struct sl_stack *stack, const struct 
     if (!is_instant(element) || track->position < timeline->from ||
         track->position > timeline->until)
         return true;
-    if (timeline->instants.count < timeline->limit)
+
+    /* Gaps have room of their own, so that a flood of exceptions cannot hide them. */
+    if (timeline->instants_met[element->kind == SL_ELEMENT_GAP]++ < timeline->limit)
         return SL_APPEND(timeline->instants,
                          (struct sl_instant){*element, track->position, stack->index});
     timeline->instants_left_out++;

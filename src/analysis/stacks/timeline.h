@@ -41,7 +41,7 @@ struct sl_timeline {
     const struct sl_capture *capture;
     const struct sl_filter *filter; /* selects functions, with all that they call */
     uint64_t from, until;           /* the positions to keep */
-    size_t limit;                   /* of slices, and of instants */
+    size_t limit;                   /* of slices, of gaps, and of other instants */
     bool wants_instructions;        /* as the axis, even if there are times */
 
     SL_ARRAY(struct sl_timeline_track) tracks; /* by thread */
@@ -51,7 +51,8 @@ struct sl_timeline {
     uint64_t instants_left_out;
     enum sl_axis axis;
 
-    uint64_t origin; /* the earliest time, if that is the axis */
+    uint64_t origin;          /* the earliest time, if that is the axis */
+    uint64_t instants_met[2]; /* others, and gaps */
     uint64_t leavings;
     size_t anchor_count;
     double pace; /* time for each position while running, over all tracks */
