@@ -62,6 +62,7 @@ function drawNotices() {
   const {gaps, lost_branches: branches, unsynced_bytes: skipped} = profile.losses;
   const lacks = new Map(),
     lines = [];
+  if (!profile.instructions) lines.push("No instructions were traced, so there is no profile.");
   if (gaps || branches || skipped)
     lines.push(
       `More ran than is shown: ${counted(gaps, "gap")}, ${counted(branches, "branch outcome")} ` +
@@ -373,9 +374,14 @@ function drawDoctor() {
 
 drawSummary();
 drawNotices();
-drawFlame();
-drawFunctions();
-if (profile.functions.length) pick(profile.functions[0]);
-drawCoverage();
+if (profile.instructions) {
+  drawFlame();
+  drawFunctions();
+  pick(profile.functions[0]);
+  drawCoverage();
+} else {
+  for (const id of ["stacks", "hot", "coverage"])
+    byId(id).hidden = document.querySelector(`nav [href="#${id}"]`).hidden = true;
+}
 drawSources();
 drawDoctor();
