@@ -17,6 +17,7 @@
     X(itm)                                                                                         \
     X(snapshot)                                                                                    \
     X(perf)                                                                                        \
+    X(hex)                                                                                         \
     X(raw)                                                                                         \
     X(elf)                                                                                         \
     X(sigrok)                                                                                      \

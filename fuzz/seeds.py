@@ -114,13 +114,16 @@ def perf() -> Iterator[bytes]:
     yield recording.content()
 
 
+def hex_text() -> Iterator[bytes]:
+    trace = (DEMO / "trace_0.bin").read_bytes()
+    rows = [(at, trace[at:at + 16]) for at in range(0, 96, 16)]
+    yield b"".join(b"> %08x: %s  ....\r\n" % (at, row.hex(" ", 2).encode()) for at, row in rows)
+    yield (b"".join(b"%08x  %s  |....|\n" % (at, row.hex(" ").encode()) for at, row in rows)
+           + b"*\n00000100\n")
+
+
 def raw() -> Iterator[bytes]:
-    trace = (DEMO / "trace_0.bin").read_bytes()[:400]
-    yield trace
-    yield trace.hex(" ").encode()
-    yield b"".join(b"%08x: %s\r\n" % (at, trace[at:at + 16].hex(" ", 2).encode())
-                   for at in range(0, len(trace), 16))
-    yield b"".join(b"0x%08X,\n" % word for word, in struct.iter_unpack("<I", trace))
+    yield (DEMO / "trace_0.bin").read_bytes()[:400]
     for name in "ete", "etm3", "ptm", "stm", "itm":
         for framing in "raw", "tpiu":
             yield snapshot_files("--protocol", name, "--framing", framing)["trace_0.bin"]
@@ -160,6 +163,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "itm": partial(protocol, "itm", "m"),
     "snapshot": snapshot,
     "perf": perf,
+    "hex": hex_text,
     "raw": raw,
     "elf": elf,
     "sigrok": sigrok,

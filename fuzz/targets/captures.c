@@ -1,7 +1,9 @@
 /* Files as users bring them: opened, and if that works, decoded and diagnosed. */
 #include "analysis/doctor/doctor.h"
 #include "fuzz.h"
+#include "input/hex_text.h"
 #include "input/open.h"
+#include "input/perf/perf.h"
 #include "pipeline/tally.h"
 
 #include <ctype.h>
@@ -87,18 +89,30 @@ void fuzz_sigrok(struct sl_file input)
         zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0);
     }
     assert_int_equal(zip_close(archive), 0);
-    open_and_decode(path, &(struct sl_open_options){0});
+    open_and_decode(path, &(struct sl_open_options){.protocol = "itm", .framing = "tpiu"});
 }
 
-/* The seeds map the demo's program. */
+/* The seeds map the demo's program. Other files would spend the time on inference. */
 void fuzz_perf(struct sl_file input)
 {
     struct sl_open_options options = {.symfs = DEMO_FOLDER, .buildid_dir = fuzz_folder()};
 
-    open_and_decode(fuzz_write_file("perf.data", input), &options);
+    if (sl_is_perf_data(input))
+        open_and_decode(fuzz_write_file("perf.data", input), &options);
 }
 
-/* Nothing is declared, so this covers hex text and inference. */
+void fuzz_hex(struct sl_file input)
+{
+    struct sl_capture *capture = sl_capture_new("dump.txt", "raw");
+    struct sl_error error = {""};
+
+    assert_non_null(capture);
+    if (sl_read_hex_text(capture, &input, &error) != SL_OK)
+        assert_true(*error.message);
+    sl_capture_close(capture);
+}
+
+/* Nothing is declared, so this covers inference. */
 void fuzz_raw(struct sl_file input)
 {
     const char *image = DEMO_FOLDER "/primes";
