@@ -1,12 +1,14 @@
 """A converted capture decodes alone, to the same ranges."""
 import shutil
+from configparser import ConfigParser
 
 from support.command import sightline, sightline_json
 from support.elf_file import write_elf
 from support.encoded import decoded_hashes, encode, true_hashes
 from support.loops import (SYNC, TAKEN, TRACE_ON, Lap, arm32_loop, framed, laps_of, loop,
                            ranges_of, visit)
-from support.perf_data import CONTEXT_IDS, ETE, ETM3, RAW, Recording, RecordingTest, words
+from support.perf_data import (CONTEXT_IDS, ETE, ETM3, RAW, THREAD_IN_VMID, Recording,
+                               RecordingTest, running_loop2, words)
 
 A = 0x400000
 RETURN_STACK = 0x1000
@@ -73,6 +75,42 @@ class Convert(RecordingTest):
         self.convert(made, "--pid", 7)
         self.assertNotRegex(self.packets(), "7777|77 77")
         self.assertEqual(laps_of(self.out), [Lap(A, 3, 7)] * 4)
+
+    def as_recording(self, snapshot, **settings):
+        """The encoder's three processes, and the options that supply its registers and code."""
+        made, ini = Recording(cpus=(0,), **settings), ConfigParser()
+        for process in 1000, 1001, 1002:
+            made.name(process, "synthetic")
+        made.burst((snapshot / "trace_0.bin").read_bytes())
+        ini.read([snapshot / "source_0.ini", snapshot / "cpu_0.ini"])
+        return made, [*(f"--reg={name}={value}" for name, value in ini["regs"].items()
+                        if name != "trcconfigr"),
+                      f"--reg=TRCCONFIGR={int(ini['regs']['trcconfigr'], 0) & ~THREAD_IN_VMID}",
+                      *(f"--image={snapshot / ini[name]['file']}@{ini[name]['address']}"
+                        for name in ini if name.startswith("dump"))]
+
+    def test_a_process_keeps_its_ranges_whatever_the_trace_unit_does(self):
+        units = {"etm4": {}, "ete": {"unit": ETE}}
+        for protocol, features in [("etm4", "timestamps,cycles"), ("etm4", "return-stack"),
+                                   ("etm4", "speculation,cycles"), ("ete", "q,source-address"),
+                                   ("ete", "speculation,return-stack,timestamps")]:
+            with self.subTest(features):
+                made, options = self.as_recording(
+                    encode(self.folder / "all", "--protocol", protocol, "--processes", 3,
+                           "--size", 5000, "--exception-period", 40, "--sync-period", 1024,
+                           "--features", "context-ids," + features), **units[protocol])
+                wanted = laps_of(self.save(made), *options, "--pid", 1001)
+                self.convert(made, *options, "--pid", 1001)
+                self.assertGreater(len(wanted), 100)
+                self.assertEqual(laps_of(self.out), wanted)
+                self.assertNotRegex(self.packets(), "(?i)CID=0x0*3e[8a]")
+
+    def test_a_change_that_cannot_be_placed_stays_a_gap(self):
+        made = running_loop2(A)
+        made.map(7, "/bin/loop3", A)
+        made.run(visit(A, thread=7) + SYNC + visit(A, thread=7))
+        self.convert(made)
+        self.assertEqual(laps_of(self.out), [Lap(A, 3, 7)])
 
     def test_code_that_changes_gets_another_buffer(self):
         made = two_processes(unit=ETE)

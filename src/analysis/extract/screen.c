@@ -81,6 +81,11 @@ static void put_address(struct sl_screened *out, unsigned header, uint64_t addre
     put(out, address >> 16, 6);
 }
 
+static void put_start(struct sl_screened *out, const struct sl_range *range)
+{
+    put_address(out, ADDRESS, range->start | (range->isa == SL_ISA_T32));
+}
+
 static void put_context(const struct sl_screen *screen, struct sl_screened *out)
 {
     const struct sl_context *context = &screen->context;
@@ -114,15 +119,30 @@ static uint64_t address_of(const struct sl_etm4_packet *packet)
 static void enter(struct sl_screen *screen, const struct sl_flow *flow,
                   const struct sl_etm4_packet *packet, struct sl_screened *out)
 {
-    const struct sl_range *position = sl_flow_position(flow);
-
     if (screen->left_out)
         put(out, TRACE_ON, 1);
     put_context(screen, out);
     if (packet->has_address || screen->place == SL_PLACE_BY_ADDRESS)
         put_address(out, ADDRESS, packet->has_address ? address_of(packet) : screen->address);
     else if (screen->place == SL_PLACE_BY_FLOW && sl_flow_knows_address(flow))
-        put_address(out, ADDRESS, position->start | (position->isa == SL_ISA_T32));
+        put_start(out, sl_flow_position(flow));
+    screen->stale = HISTORY_SIZE;
+    screen->spells_returns = screen->left_out && !screen->config.max_speculation &&
+                             (screen->config.dialect & SL_DIALECT_RETURN_STACK);
+}
+
+/* Before a step that would take its start from the return stack. */
+static void spell_return(struct sl_screen *screen, const struct sl_flow *flow,
+                         const struct sl_etm4_packet *packet, struct sl_screened *out)
+{
+    uint32_t top = flow->stack[flow->stack_top % SL_RETURN_STACK_SLOTS];
+    bool is_step = packet->kind >= SL_ETM4_Q ||
+                   (packet->kind == SL_ETM4_EXCEPTION && packet->exception.address_kind != 2);
+
+    if (!is_step || screen->place != SL_PLACE_BY_FLOW || flow->block != SL_BLOCK_AWAITED ||
+        top < SL_BLOCK_FIRST_REAL)
+        return;
+    put_start(out, &flow->graph->ranges[(size_t)top * 2]);
     screen->stale = HISTORY_SIZE;
 }
 
@@ -192,7 +212,7 @@ static void remember(struct sl_screen *screen, const struct sl_etm4_packet *pack
     if (is_target) {
         screen->place = SL_PLACE_BY_ADDRESS;
         screen->address = address_of(packet);
-    } else if (packet->kind >= SL_ETM4_ATOM_F1 && !screen->config.max_speculation) {
+    } else if (packet->kind > SL_ETM4_Q && !screen->config.max_speculation) {
         screen->place = SL_PLACE_BY_FLOW;
     } else if (packet->kind >= SL_ETM4_Q || packet->mispredict ||
                packet->kind == SL_ETM4_TRACE_ON) {
@@ -203,7 +223,7 @@ static void remember(struct sl_screen *screen, const struct sl_etm4_packet *pack
     if (packet->kind == SL_ETM4_TRACE_INFO) {
         screen->context.context_id = screen->context.vmid = 0;
         screen->stale = 0;
-        screen->left_out = false;
+        screen->left_out = screen->spells_returns = false;
     }
 }
 
@@ -217,6 +237,8 @@ static void screen_etm4(struct sl_screen *screen, const struct sl_flow *flow,
         note_context(&screen->context, &packet->context);
         screen->is_own = context_is_own(screen, flow);
     }
+    if (screen->is_own && screen->spells_returns)
+        spell_return(screen, flow, packet, out);
     if (screen->is_own && !was_own)
         enter(screen, flow, packet, out);
     else if (was_own && !screen->is_own)
@@ -227,6 +249,21 @@ static void screen_etm4(struct sl_screen *screen, const struct sl_flow *flow,
         keep_count_of_steps(screen, parsed, out);
     screen->left_out |= !screen->is_own && !is_for_all(packet->kind);
     remember(screen, packet, out->size);
+}
+
+bool sl_screen_next_part(const struct sl_screen *screen, const struct sl_parsed *packet,
+                         unsigned *done, struct sl_parsed *part)
+{
+    static const uint8_t headers[] = {ATOM, ATOM + 1};
+    uint32_t atoms = screen->spells_returns ? sl_etm4_packet_of(packet)->atoms : SL_NO_ATOMS;
+    unsigned index = (*done)++;
+
+    *part = *packet;
+    if (atoms == SL_NO_ATOMS)
+        return index == 0;
+    part->bytes = &headers[sl_bit(atoms, index)];
+    ((struct sl_etm4_packet *)part->fields)->atoms = sl_bit(atoms, index) ? SL_ATOM_E : SL_ATOM_N;
+    return index < sl_atom_count(atoms);
 }
 
 void sl_screen_packet(struct sl_screen *screen, const struct sl_flow *flow,

@@ -17,11 +17,12 @@ struct sl_screen {
     struct sl_etm4_config config;
     struct sl_context context; /* by the packets, which run ahead of the flow */
     bool is_own;
-    bool is_blind;   /* after damage, packets could be anyone's until the next sync */
-    bool left_out;   /* something since the last sync */
-    bool lost_own;   /* some of the process's trace had to go */
-    unsigned stale;  /* so many addresses must still be written in full */
-    uint8_t earlier; /* the kind of the previous packet */
+    bool is_blind;       /* after damage, packets could be anyone's until the next sync */
+    bool left_out;       /* something since the last sync */
+    bool lost_own;       /* some of the process's trace had to go */
+    bool spells_returns; /* the return stack may hold addresses that the reader never saw */
+    unsigned stale;      /* so many addresses must still be written in full */
+    uint8_t earlier;     /* the kind of the previous packet */
 
     enum sl_screen_place place;
     uint64_t address;    /* the latest, as the history holds it */
@@ -39,6 +40,11 @@ void sl_screen_init(struct sl_screen *screen, const struct sl_source *source, in
 
 /* The next packets do not follow from the last. */
 void sl_screen_interrupt(struct sl_screen *screen);
+
+/* The next part of a packet that must be screened and applied an atom at a time. `*done` counts the
+ * parts and starts at 0; false once there are no more. Any other packet is its own one part. */
+bool sl_screen_next_part(const struct sl_screen *screen, const struct sl_parsed *packet,
+                         unsigned *done, struct sl_parsed *part);
 
 /* Call it before the flow sees the packet. */
 void sl_screen_packet(struct sl_screen *screen, const struct sl_flow *flow,

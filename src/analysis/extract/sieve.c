@@ -2,6 +2,7 @@
 
 #include "analysis/extract/screen.h"
 #include "frame/frame.h"
+#include "input/perf/recording.h"
 #include "protocol/stream.h"
 #include "util/error.h"
 
@@ -94,6 +95,13 @@ static bool end_period(struct pass *pass)
     return true;
 }
 
+/* In a snapshot, its trace would be given some other version of the code. */
+static bool is_undecided(const struct sl_code *code)
+{
+    return code->regions.count == 1 &&
+           strcmp(code->regions.items->image->name, SL_PERF_UNDECIDED_NAME) == 0;
+}
+
 /* Takes note of what the flow did since the last call. */
 static void observe(struct pass *pass, uint64_t atoms_lost_before)
 {
@@ -105,7 +113,7 @@ static void observe(struct pass *pass, uint64_t atoms_lost_before)
         return;
 
     const struct sl_code *code = flow->graph->views.items[flow->view].code;
-    period->is_cut = period->code && period->code != code;
+    period->is_cut = (period->code && period->code != code) || is_undecided(code);
     pass->sieve->lost_own |= period->is_cut;
     if (!period->is_cut)
         period->code = code;
@@ -161,10 +169,11 @@ static bool take_piece(struct pass *pass, const struct sl_piece *piece)
     sl_flow_enter_fragment(flow, piece->fragment);
 
     struct sl_input input = sl_input_of(&piece->bytes);
-    struct sl_parsed packet;
+    struct sl_parsed packet, part;
     while (sl_stream_parse(pass->stream, &input, &packet))
-        if (!take_packet(pass, &packet))
-            return false;
+        for (unsigned done = 0; sl_screen_next_part(&pass->screen, &packet, &done, &part);)
+            if (!take_packet(pass, &part))
+                return false;
     return !flow->graph->out_of_memory && (!piece->last || interrupt(pass, false));
 }
 

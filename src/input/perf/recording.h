@@ -7,6 +7,7 @@
 #include "util/map.h"
 
 #define SL_PERF_KERNEL_NAME "[kernel.kallsyms]"
+#define SL_PERF_UNDECIDED_NAME "//replaced-code"
 
 enum { SL_PERF_NAME_SIZE = 24 };
 

@@ -246,7 +246,7 @@ static enum sl_status play_all(struct replay *replay)
 static enum sl_status add_undecided_code(struct sl_perf_recording *recording)
 {
     struct sl_code *code = sl_capture_add_code(recording->capture);
-    const struct sl_image *image = sl_capture_add_image(recording->capture, "//replaced-code");
+    const struct sl_image *image = sl_capture_add_image(recording->capture, SL_PERF_UNDECIDED_NAME);
     if (!code || !image)
         return sl_fail_memory(recording->error);
 
