@@ -236,6 +236,16 @@ TEST(ids_last_from_a_cancelled_context_too)
                     "range 1000-1008 2 E\n");
 }
 
+TEST(an_unchanged_context_is_a_context_too)
+{
+    struct test_setup setup = listing_contexts();
+
+    expect_elements(&setup, BYTES(SYNC, A64_AT(0x1000), 0x80, ATOM_E),
+                    "context el=1 non-secure AArch64\n"
+                    "context el=1 non-secure AArch64\n"
+                    "range 1000-1008 2 E\n");
+}
+
 TEST(ids_do_not_outlast_a_trace_info)
 {
     struct test_setup setup = listing_contexts();
@@ -310,6 +320,7 @@ int main(void)
         cmocka_unit_test(timestamps_wait_for_the_first_marker),
         cmocka_unit_test(ids_last_from_one_context_to_the_next),
         cmocka_unit_test(ids_last_from_a_cancelled_context_too),
+        cmocka_unit_test(an_unchanged_context_is_a_context_too),
         cmocka_unit_test(ids_do_not_outlast_a_trace_info),
         cmocka_unit_test(trace_on_needs_a_new_address_and_context),
         cmocka_unit_test(a_32_bit_address_keeps_the_upper_half_of_the_last),

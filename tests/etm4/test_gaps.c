@@ -121,6 +121,17 @@ TEST(an_indirect_branch_needs_a_target)
                     "gap return-stack offset=21 address=0x102c\n" RESUMED);
 }
 
+TEST(a_return_after_unseen_calls_is_no_contradiction)
+{
+    struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
+
+    setup.source.regs[SL_REG_TRCCONFIGR] |= CONFIG_RETURN_STACK;
+    expect_elements(&setup, BYTES(SYNC, A64_AT(0x7000), ATOM_E, TO(0x102c), ATOM_E, ATOM_E),
+                    "gap no-code offset=20 address=0x7000\n"
+                    "range 102c-1030 1 E\n"
+                    "gap no-address offset=27\n");
+}
+
 TEST(an_address_must_be_where_the_code_leads)
 {
     struct test_setup setup = etm4_setup(SL_PROTOCOL_ETM4);
@@ -175,6 +186,7 @@ int main(void)
         cmocka_unit_test(code_serves_only_its_memory_space),
         cmocka_unit_test(an_unconditional_branch_must_be_taken),
         cmocka_unit_test(an_indirect_branch_needs_a_target),
+        cmocka_unit_test(a_return_after_unseen_calls_is_no_contradiction),
         cmocka_unit_test(an_address_must_be_where_the_code_leads),
         cmocka_unit_test(only_a_speculating_unit_may_correct_a_target),
         cmocka_unit_test(zeros_are_not_code),
