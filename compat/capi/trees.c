@@ -150,11 +150,10 @@ static ocsd_datapath_resp_t check_block(const struct dcd_handle *handle,
                   OCSD_RESP_FATAL_INVALID_DATA);
 }
 
-ocsd_datapath_resp_t ocsd_dt_process_data(dcd_tree_handle_t handle, ocsd_datapath_op_t op,
-                                          ocsd_trc_index_t index, uint32_t size,
-                                          const uint8_t *bytes, uint32_t *consumed)
+static SL_NOINLINE ocsd_datapath_resp_t process(struct dcd_handle *self, ocsd_datapath_op_t op,
+                                                ocsd_trc_index_t index, uint32_t size,
+                                                const uint8_t *bytes, uint32_t *consumed)
 {
-    struct dcd_handle *self = handle;
     struct dcd_block block = {bytes, size, .index = index};
     ocsd_datapath_resp_t response = check_readiness(self);
 
@@ -180,6 +179,18 @@ ocsd_datapath_resp_t ocsd_dt_process_data(dcd_tree_handle_t handle, ocsd_datapat
     if (self->destroyed)
         ocsd_destroy_dcd_tree(self);
     return response;
+}
+
+/* perf sends a FLUSH after every range, and without frames most find nothing to do. */
+ocsd_datapath_resp_t ocsd_dt_process_data(dcd_tree_handle_t handle, ocsd_datapath_op_t op,
+                                          ocsd_trc_index_t index, uint32_t size,
+                                          const uint8_t *bytes, uint32_t *consumed)
+{
+    struct dcd_handle *self = handle;
+
+    if (op == OCSD_OP_FLUSH && self && !self->in_call && dcd_tree_is_idle(&self->tree))
+        return OCSD_RESP_CONT;
+    return process(self, op, index, size, bytes, consumed);
 }
 
 ocsd_err_t ocsd_dt_get_decode_stats(dcd_tree_handle_t handle, unsigned char trace_id,

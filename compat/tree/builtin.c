@@ -97,6 +97,8 @@ static bool run_until_stopped(struct dcd_builtin *builtin, struct sl_input *inpu
     for (;;) {
         if ((flow->trail.edges.count || flow->trail.events.count) && !dcd_deliver_trail(builtin))
             return is_idle(builtin);
+        if (!input->size && is_idle(builtin))
+            return true;
         if (!OCSD_DATA_RESP_IS_CONT(builtin->decoder.tree->response) || !renew_graph(builtin))
             return false;
         if (builtin->paused)

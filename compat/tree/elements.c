@@ -54,6 +54,8 @@ static bool deliver_ranges(struct dcd_builtin *builtin, size_t stop)
             tree->on_element(tree->element_context, stamps[at], builtin->decoder.trace_id, out);
     } while (++at < stop && SL_LIKELY(response == OCSD_RESP_CONT));
 
+    if (at < stop) /* the client will be away for a while */
+        __builtin_prefetch(&ranges[edges[at]]);
     dcd_tree_count(tree, at - builtin->next_edge);
     builtin->next_edge = at;
     return dcd_tree_respond(tree, response);

@@ -81,7 +81,7 @@ bool dcd_tree_drain(struct dcd_tree *tree)
 /* What a WAIT leaves unread stays with the caller, so nothing is held. */
 static void feed_unformatted(struct dcd_tree *tree, struct dcd_block *block)
 {
-    if (!dcd_tree_drain(tree))
+    if (!dcd_tree_is_idle(tree) && !dcd_tree_drain(tree))
         return;
     while (block->at < block->size && OCSD_DATA_RESP_IS_CONT(tree->response)) {
         struct sl_mark mark = {.offset = (uint64_t)block->index + block->at};

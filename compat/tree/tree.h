@@ -62,6 +62,13 @@ void dcd_tree_remove(struct dcd_tree *tree, struct dcd_decoder **slot);
 ocsd_datapath_resp_t dcd_tree_process(struct dcd_tree *tree, ocsd_datapath_op_t op,
                                       struct dcd_block *block);
 
+/* Whether a FLUSH is sure to do nothing. */
+static inline bool dcd_tree_is_idle(const struct dcd_tree *tree)
+{
+    return tree->has_waited && !tree->current && !tree->framed && !tree->tells_of_flush &&
+           tree->sweep_at == SL_TRACE_IDS;
+}
+
 /* NULL for a protocol that keeps none. */
 ocsd_decode_stats_t *dcd_tree_statistics(const struct dcd_tree *tree, struct dcd_decoder *decoder);
 
