@@ -111,6 +111,20 @@ SL_INLINE bool follow_address(struct sl_run *run, uint64_t entry, unsigned varia
                           variant);
 }
 
+/* The owner is about to be away for a while: fetches what the next packet will look up. */
+SL_INLINE void prefetch(const struct sl_run *run, const struct sl_etm4_history *history,
+                        const uint8_t *at, unsigned variant)
+{
+    const struct sl_graph *graph = run->flow->graph;
+    uint32_t tag = sl_address_tag(run->flow->view, SL_ISA_A64, 0);
+    uint64_t entry;
+
+    if (*at >= SL_ETM4_FIRST_ATOM_HEADER)
+        __builtin_prefetch(&run->steps[sl_step_home(run->block, atoms_of(*at), run->mask)]);
+    else if ((variant & A64_ONLY) && read_address(history, at, &entry, variant))
+        __builtin_prefetch(&graph->index[sl_address_home(entry, tag, graph->index_mask)]);
+}
+
 SL_INLINE void follow(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct sl_input *input,
                       struct leftover *leftover, unsigned variant)
 {
@@ -133,8 +147,10 @@ SL_INLINE void follow(struct sl_etm4_decoder *decoder, struct sl_flow *flow, str
                 break;
             }
             at += size;
-            if (sl_run_stamps(variant) && flow->prompt)
+            if (sl_run_stamps(variant) && flow->prompt) {
+                prefetch(&run, &history, at, variant);
                 break;
+            }
         } else if (SL_LIKELY(size = read_address(&history, at, &entry, variant))) {
             if (SL_UNLIKELY(at + size > end))
                 break;
