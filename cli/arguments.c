@@ -15,9 +15,10 @@ static const char *set_ids(const struct cli_option *option, const char *text)
     do {
         uint64_t id;
         text = cli_scan_number(text, &id);
-        if (!text || (*text && *text != ',') || id > MAX_TRACE_ID ||
-            !SL_APPEND(open->ids, (uint8_t)id))
+        if (!text || (*text && *text != ',') || id > MAX_TRACE_ID)
             return "trace IDs up to 0x7f, such as 0x10,0x12";
+        if (!SL_APPEND(open->ids, (uint8_t)id))
+            return cli_no_memory;
     } while (*text++);
     return NULL;
 }
@@ -199,6 +200,8 @@ enum cli_status cli_parse_arguments(struct cli *cli, int argc, char **argv)
             return reject_option(cli, &options, argv[optind - 1]);
 
         const char *expected = option->set(option, optarg);
+        if (expected == cli_no_memory)
+            return cli_check(SL_ERR_MEMORY, NULL);
         if (expected)
             return cli_bad_usage(cli, "--%s '%s': expected %s", option->name, optarg, expected);
     }
@@ -216,6 +219,7 @@ void cli_release_arguments(struct cli *cli)
             cli_list list;
             memcpy(&list, options.items[i].target, sizeof list);
             free(list.items);
+            memset(options.items[i].target, 0, sizeof list); /* two options may share it */
         }
     }
     free(cli->open.ids.items);

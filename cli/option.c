@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+const char cli_no_memory[] = "out of memory";
+
 const char *cli_scan_number(const char *text, uint64_t *number)
 {
     char *end;
@@ -36,7 +38,7 @@ const char *cli_set_list(const struct cli_option *option, const char *text)
     /* Copied, because each SL_ARRAY(const char *) is a type of its own. */
     memcpy(&list, option->target, sizeof list);
     if (!SL_APPEND(list, text))
-        return "fewer values: memory ran out";
+        return cli_no_memory;
     memcpy(option->target, &list, sizeof list);
     return NULL;
 }

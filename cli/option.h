@@ -12,11 +12,13 @@ struct cli_option {
     const char *value; /* "N", "FILE", "DIR", choices as "a|b|c", and so on; NULL for a flag */
     const char *help;
 
-    /* Stores the value in `target`. Returns NULL, or what was expected instead. */
+    /* Stores the value in `target`. Returns NULL, cli_no_memory, or what was expected instead. */
     const char *(*set)(const struct cli_option *option, const char *text);
     void *target;
     char letter; /* the short form, or 0 */
 };
+
+extern const char cli_no_memory[];
 
 const char *cli_set_flag(const struct cli_option *option, const char *text);   /* bool */
 const char *cli_set_text(const struct cli_option *option, const char *text);   /* const char * */

@@ -5,20 +5,28 @@
 #include "system/outfile.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 static struct sl_board_request request;
 static const char *directory;
 static bool wants_list;
 
+/* Without 0x, digits copied from a memory map would pass for decimal. */
+static const char *scan_address(const char *text, uint64_t *address)
+{
+    const char *end = cli_scan_number(text, address);
+    return end && (!*address || strncasecmp(text, "0x", 2) == 0) ? end : NULL;
+}
+
 static const char *set_range(const struct cli_option *option, const char *text)
 {
     (void)option;
     struct sl_address_range range;
-    const char *rest = cli_scan_number(text, &range.start);
-    rest = rest && *rest == '-' ? cli_scan_number(rest + 1, &range.end) : NULL;
+    const char *rest = scan_address(text, &range.start);
+    rest = rest && *rest == '-' ? scan_address(rest + 1, &range.end) : NULL;
     if (!rest || *rest || range.end <= range.start)
-        return "two rising addresses, as in 0x400000-0x480000";
-    return SL_APPEND(request.ranges, range) ? NULL : "fewer ranges";
+        return "two rising addresses with 0x, as in 0x400000-0x480000";
+    return SL_APPEND(request.ranges, range) ? NULL : cli_no_memory;
 }
 
 static const char *set_size(const struct cli_option *option, const char *text)

@@ -84,6 +84,24 @@ class Capture(CommandTest):
         self.assertIn("filled up", sightline(*self.words, "--kernel", "--", "true").stderr)
         self.assertEqual(laps_of(self.out), [Lap(KERNEL, 2), Lap(MODULE, 5)])
 
+    def test_the_trace_is_kept_when_the_kernel_cannot_be_saved(self):
+        write_elf(self.root / "proc/kcore", loop(2), KERNEL, kind=CORE)
+        self.assertIn("kallsyms", sightline(*self.words, "--kernel", "--", "true").stderr)
+        self.assertIn("I_ASYNC", sightline("packets", self.out).stdout)
+
+    def test_sources_are_chosen_by_cpu_or_by_name(self):
+        link = self.devices / "ete1/connections/out:0"
+        link.unlink()
+        link.symlink_to("../../tmc_etr0/")
+        for choice in ("--cpu", 1), ("--source", "ete1"):
+            sightline(*self.words, *choice, "--", "true")
+            sources = sightline_json("info", self.out)["sources"]
+            self.assertEqual([source["trace_id"] for source in sources], [0x22])
+
+    def test_a_range_without_0x_is_not_taken_for_decimal(self):
+        done = sightline(*self.words, "--range", "400000-480000", "--", "true", status=2)
+        self.assertIn("with 0x", done.stderr)
+
     def test_a_signal_ends_the_command_and_keeps_the_trace(self):
         before = self.settings()
         for number in signal.SIGINT, signal.SIGTERM:

@@ -61,6 +61,11 @@ class FailedAllocations(CommandTest):
         self.check("profile", "--format", "llvm", "--time", "0,", DEMO)
         self.check("coverage", "--format", "lcov", DEMO)
 
+    def test_repeated_options(self):
+        words = "stats", "--id", "0x10", "--image", DEMO / "primes", DEMO / "trace_0.bin"
+        for number in 1, 2, 3:
+            self.assertEqual(run(words, SIGHTLINE_FAIL_AT=str(number)).returncode, 1)
+
     def test_wires(self):
         text = wires.itm_text(b"hello, world\n" * 20)
         (self.folder / "oflow").write_bytes(wires.oflow({1: text}, [100] * 6))

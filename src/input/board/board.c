@@ -52,6 +52,16 @@ static enum sl_status enable_source(struct sl_board_session *session,
         source->name, strerror(session->sysfs.cause));
 }
 
+/* The trace cannot be had again, but the code can be given later. */
+static enum sl_status forgive_missing_code(struct sl_board_session *session, enum sl_status status)
+{
+    if (status == SL_OK || status == SL_ERR_MEMORY)
+        return status;
+    return sl_capture_warn(session->capture, session->error,
+                           "not all of the code is saved, so decoding may need --image: %s",
+                           session->error ? session->error->message : "");
+}
+
 static enum sl_status trace(struct sl_board_session *session, bool *has_run)
 {
     size_t configured = session->sysfs.journal.count;
@@ -64,7 +74,7 @@ static enum sl_status trace(struct sl_board_session *session, bool *has_run)
     *has_run = true;
     sl_program_run(&session->program);
     SL_TRY(sl_sysfs_undo(&session->sysfs, configured, session->error));
-    return sl_board_save_program(session);
+    return forgive_missing_code(session, sl_board_save_program(session));
 }
 
 static enum sl_status fail_empty(const struct sl_board_session *session)
@@ -133,7 +143,8 @@ static enum sl_status capture_trace(struct sl_board_session *session, bool *has_
     SL_TRY(sl_board_configure(session));
     SL_TRY(trace(session, has_run));
     SL_TRY(read_sink(session));
-    return session->request->kernel ? sl_board_save_kernel(session) : SL_OK;
+    return session->request->kernel ? forgive_missing_code(session, sl_board_save_kernel(session))
+                                    : SL_OK;
 }
 
 /* A failure to restore is told even after another failure. */

@@ -85,7 +85,7 @@ static bool read_connections(struct sl_topology *topology, const struct sl_sysfs
                              ? readlinkat(dirfd(links), link->d_name, path, sizeof path - 1)
                              : 0;
         path[SL_MAX(length, 0)] = '\0';
-        const struct sl_device *next = sl_topology_find(topology, sl_base_name(path));
+        const struct sl_device *next = sl_topology_find(topology, sl_base_name(sl_trim(path, "/")));
         complete = !next || SL_APPEND(device->outputs, (size_t)(next - topology->devices.items));
     }
     if (links)
