@@ -46,7 +46,7 @@ struct sl_edge_counter *sl_edge_counter_new(const struct sl_job *job,
 
     counter->job = job;
     counter->filter = filter;
-    counter->sources = calloc(job->capture->sources.count + 1, sizeof *counter->sources);
+    counter->sources = calloc(sl_capture_source_room(job->capture) + 1, sizeof *counter->sources);
     add_tally(counter, (struct tally){0}, &(struct sl_range_count){0});
     if (counter->sources && counter->tallies.count)
         return counter;

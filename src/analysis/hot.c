@@ -12,6 +12,8 @@ enum sl_status sl_hot_start(struct sl_hot *hot, const struct sl_job *job,
     struct sl_job own = *job;
 
     hot->capture = job->capture;
+    hot->options = options;
+    hot->first_late_source = job->capture->sources.count;
     hot->counts_samples = true;
     for (uint32_t i = 0; i < job->capture->sources.count; i++)
         hot->counts_samples &=
@@ -48,7 +50,7 @@ enum sl_status sl_hot_advance(struct sl_hot *hot)
 
     SL_TRY(sl_walk_next(hot->walk, &batch));
     SL_EACH (event, batch.trail->events)
-        if (!count_sample(hot, &event->element))
+        if (hot->counts_samples && !count_sample(hot, &event->element))
             return SL_ERR_MEMORY;
     return SL_OK;
 }
@@ -74,8 +76,31 @@ static bool add_samples(struct sl_hot *hot, struct sl_result *result)
     return true;
 }
 
+static bool instructions_began_late(const struct sl_hot *hot)
+{
+    for (size_t i = hot->first_late_source; i < hot->capture->sources.count; i++)
+        if (sl_traces_instructions(hot->capture->sources.items[i].config.protocol))
+            return true;
+    return false;
+}
+
+/* Samples and instructions do not add up. */
+static bool give_up_samples(struct sl_hot *hot)
+{
+    hot->counts_samples = false;
+    hot->asleep = hot->rows.count = 0;
+    sl_map_release(&hot->samples);
+    sl_map_release(&hot->earlier);
+    sl_counts_free(hot->counts);
+    hot->counts = sl_counts_new(hot->options);
+    return hot->counts;
+}
+
 static bool take_counts(struct sl_hot *hot)
 {
+    if (hot->counts_samples && instructions_began_late(hot) && !give_up_samples(hot))
+        return false;
+
     struct sl_result result = {0};
     bool ok = sl_walk_take_result(hot->walk, &result) == SL_OK && add_samples(hot, &result) &&
               sl_counts_add(hot->counts, hot->capture, &result, false);

@@ -22,6 +22,8 @@ struct sl_hot {
     bool counts_samples;
 
     const struct sl_capture *capture;
+    const struct sl_open_options *options;
+    size_t first_late_source;
     struct sl_walk *walk;
     struct sl_map samples; /* since the last update, by source << 32 | address */
     struct sl_map earlier; /* each row's total at the last update */

@@ -1,9 +1,11 @@
 /* The one model that every kind of input becomes. Nothing later knows the container.
- * Once open it is read-only, so threads share it. */
+ * Once open it is read-only, so threads share it; only a live buffer, which one thread reads, can
+ * gain sources. */
 #ifndef SL_INPUT_CAPTURE_H
 #define SL_INPUT_CAPTURE_H
 
 #include "flow/code.h"
+#include "frame/frame.h"
 #include "input/image.h"
 #include "system/file.h"
 
@@ -27,14 +29,23 @@ enum sl_live_result {
     SL_LIVE_DATA,
     SL_LIVE_IDLE, /* nothing came for a while; the caller may refresh its display and ask again */
     SL_LIVE_LOSS, /* bytes were lost before those that come next */
-    SL_LIVE_SLIP, /* the same, found because frames are out of step; the next byte starts one */
+    SL_LIVE_SLIP, /* frames were out of step; they go on after `*size` bytes that are left out */
     SL_LIVE_END
+};
+
+enum sl_adoption {
+    SL_ADOPTION_WAIT,    /* keep the bytes, and ask again */
+    SL_ADOPTION_DONE,    /* they belong to the capture's last source, which is new */
+    SL_ADOPTION_REFUSED, /* they are no trace */
+    SL_ADOPTION_NO_MEMORY
 };
 
 /* Trace that arrives as it is read. `*data` stays valid until the next call. */
 struct sl_live {
     enum sl_live_result (*read)(void *user, const uint8_t **data, size_t *size);
-    void (*stray)(void *user, unsigned trace_id); /* optional: an ID has trace but no source */
+
+    /* Optional. Judges the bytes of an ID that has no source; `is_all` if no more will follow. */
+    enum sl_adoption (*adopt)(void *user, uint8_t trace_id, struct sl_file bytes, bool is_all);
     void *user;
 };
 
@@ -120,6 +131,13 @@ struct sl_capture {
     struct sl_clock clock;
     const struct sl_snapshot *snapshot; /* what a snapshot's ini files say, else NULL */
 };
+
+/* The most sources that it will ever have, which is how many a table by source needs room for. */
+static inline size_t sl_capture_source_room(const struct sl_capture *capture)
+{
+    bool can_grow = capture->buffers.count && capture->buffers.items->live.adopt;
+    return can_grow ? SL_TRACE_IDS : capture->sources.count;
+}
 
 /* The timestamp itself if the clock is not known. */
 uint64_t sl_clock_nanoseconds(const struct sl_clock *clock, uint64_t timestamp);

@@ -6,7 +6,8 @@
 
 #include <signal.h>
 
-/* For a pipe, a serial device or a server. Zeroed, it is read to its end before anything else. */
+/* For a pipe, a serial device or a server. Zeroed, it is read to its end before anything else.
+ * If a live buffer is allowed, the text of the other options must last as long as the capture. */
 struct sl_live_options {
     bool allowed;                                         /* the caller can decode a live buffer */
     const volatile sig_atomic_t *stop;                    /* once this is set, the stream ends */

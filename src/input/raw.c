@@ -49,9 +49,28 @@ static bool is_declared(const struct sl_settings *settings, unsigned id)
            (settings->options->ids.count && sl_settings_select(settings, (uint8_t)id));
 }
 
-static bool declares_ids(const struct sl_settings *settings)
+bool sl_raw_declares_ids(const struct sl_settings *settings)
 {
     return settings->options->ids.count || stated_config(settings, 0).trace_id;
+}
+
+static bool is_trace(const struct opener *opener, const struct sl_sample *sample)
+{
+    return sample->has_sync || sl_parses_as_trace(opener->graph, sample);
+}
+
+/* Some text sent over ITM also parses as instruction trace, which without a sync packet would
+ * decode to nothing. */
+static struct sl_fit prefer_itm(const struct sl_trial *trial, struct sl_fit fit,
+                                const struct sl_settings *settings)
+{
+    struct sl_source config = sl_recast(&fit.config, SL_PROTOCOL_ITM, false);
+
+    sl_settings_apply(settings, &config);
+
+    struct sl_score score = sl_trial_run(trial, &config, UINT64_MAX);
+    bool fits = score.parsed && !sl_score_faults(&score) && !sl_score_beats(&fit.score, &score);
+    return fits ? (struct sl_fit){.config = config, .score = score} : fit;
 }
 
 static enum sl_status infer_source(struct opener *opener, const struct sl_sample *sample,
@@ -66,24 +85,32 @@ static enum sl_status infer_source(struct opener *opener, const struct sl_sample
                              .assume_sync = settings->options->assume_sync ||
                                             (!sample->has_sync && !has_protocol)};
 
-    bool is_trace = sample->has_sync || sl_parses_as_trace(opener->graph, sample);
+    bool parses = is_trace(opener, sample);
 
-    if (required && has_protocol && (!is_trace || config.protocol == SL_PROTOCOL_MTB))
+    if (required && has_protocol && (!parses || config.protocol == SL_PROTOCOL_MTB))
         return add_source(opener, &config);
-    if (!is_trace && sample->total < LEAST_TO_MENTION)
+    if (!parses && sample->total < LEAST_TO_MENTION)
         return SL_OK;
-    if (!is_trace)
+    if (!parses)
         return sl_capture_warn(opener->capture, opener->error,
                                "ID 0x%02x: could not infer the protocol of its %" PRIu64
                                " bytes, which are left out",
                                trace_id, sample->total);
 
     struct sl_fit fit = sl_fit_protocol(&trial, &config, settings);
+    if (trial.assume_sync && !settings->options->assume_sync &&
+        fit.config.protocol != SL_PROTOCOL_ITM)
+        fit = prefer_itm(&trial, fit, settings);
     SL_TRY(add_source(opener, &fit.config));
     return sl_warn_of_doubts(opener->capture, &fit, opener->error);
 }
 
 /* Stray bytes make stray trace IDs, which are not worth a search. */
+static bool is_likely(const struct sl_sample *sample, uint64_t total_of_all)
+{
+    return sample->has_sync || sample->total > SL_MIN(total_of_all / 32, LEAST_TO_MENTION);
+}
+
 static enum sl_status infer_framed_sources(struct opener *opener, const struct sl_samples *samples)
 {
     const struct sl_settings *settings = opener->settings;
@@ -94,10 +121,9 @@ static enum sl_status infer_framed_sources(struct opener *opener, const struct s
     for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
         const struct sl_sample *sample = &samples->by_id[id];
         bool declared = is_declared(settings, id);
-        bool likely = sl_trace_id_is_source(id) &&
-                      (sample->has_sync || sample->total > SL_MIN(total / 32, LEAST_TO_MENTION));
+        bool likely = sl_trace_id_is_source(id) && is_likely(sample, total);
 
-        if (declared || (likely && !declares_ids(settings)))
+        if (declared || (likely && !sl_raw_declares_ids(settings)))
             SL_TRY(infer_source(opener, sample, (uint8_t)id, declared));
     }
     return SL_OK;
@@ -209,6 +235,24 @@ enum sl_status sl_raw_open(struct sl_capture *capture, struct sl_file bytes,
 
     opener.graph = sl_graph_new();
     enum sl_status status = opener.graph ? infer(&opener, whole) : sl_fail_memory(error);
+    sl_graph_free(opener.graph);
+    return status;
+}
+
+enum sl_status sl_raw_add_source(struct sl_capture *capture, const struct sl_settings *settings,
+                                 uint8_t trace_id, struct sl_file bytes, uint64_t total_of_all)
+{
+    struct opener opener = {capture, settings, capture->code_maps.items[0],
+                            .graph = sl_graph_new()};
+    struct sl_samples *samples = sl_samples_of(
+        (struct sl_fragment){.data = bytes.data, .size = bytes.size}, SL_FRAMING_RAW, SAMPLE_SIZE);
+    enum sl_status status = opener.graph && samples ? SL_OK : SL_ERR_MEMORY;
+
+    if (!status && is_likely(samples->by_id, total_of_all) && is_trace(&opener, samples->by_id))
+        status = infer_source(&opener, samples->by_id, trace_id, false);
+    if (!status && opener.graph->out_of_memory)
+        status = SL_ERR_MEMORY;
+    sl_samples_free(samples);
     sl_graph_free(opener.graph);
     return status;
 }

@@ -34,7 +34,8 @@ struct hundreds {
 struct lister {
     struct hundreds hundreds;
     struct origin *origins;
-    size_t origin_count;
+    uint32_t origin_count;
+    const struct sl_capture *capture;
     bool json;
     sl_text text;
     struct sl_packet_totals *totals;
@@ -137,6 +138,19 @@ static bool add_packet(struct lister *lister, struct origin *origin, const struc
            add_row(lister, origin, packet, packet->size);
 }
 
+/* Origins are set up as they are met, since a live capture can gain sources. */
+static struct origin *origin_of(struct lister *lister, uint32_t source)
+{
+    while (SL_UNLIKELY(lister->origin_count <= source)) {
+        uint32_t next = lister->origin_count++;
+        const struct sl_source *config = &lister->capture->sources.items[next].config;
+
+        lister->origins[next] = (struct origin){
+            .ops = sl_protocol_ops(config->protocol), .source = next, .trace_id = config->trace_id};
+    }
+    return &lister->origins[source];
+}
+
 /* Returns SL_OK once the text is a full piece, or else why the walk stopped. */
 static enum sl_status fill(struct lister *lister, struct sl_walk *walk)
 {
@@ -147,7 +161,7 @@ static enum sl_status fill(struct lister *lister, struct sl_walk *walk)
         uint32_t source;
 
         status = sl_walk_next_packet(walk, &source, &packet);
-        if (status == SL_OK && !add_packet(lister, &lister->origins[source], &packet))
+        if (status == SL_OK && !add_packet(lister, origin_of(lister, source), &packet))
             return SL_ERR_MEMORY;
     }
     for (size_t i = 0; status != SL_OK && i < lister->origin_count; i++) {
@@ -157,25 +171,14 @@ static enum sl_status fill(struct lister *lister, struct sl_walk *walk)
     return status;
 }
 
-static struct origin *origins_of(const struct sl_capture *capture)
-{
-    struct origin *origins = calloc(capture->sources.count + 1, sizeof *origins);
-
-    for (uint32_t i = 0; origins && i < capture->sources.count; i++) {
-        const struct sl_source *config = &capture->sources.items[i].config;
-        origins[i] = (struct origin){
-            .ops = sl_protocol_ops(config->protocol), .source = i, .trace_id = config->trace_id};
-    }
-    return origins;
-}
-
 enum sl_status sl_list_packets(const struct sl_job *job, bool json, struct sl_sink sink,
                                struct sl_packet_totals *totals)
 {
-    struct lister lister = {.origins = origins_of(job->capture),
-                            .origin_count = job->capture->sources.count,
-                            .json = json,
-                            .totals = totals};
+    struct lister lister = {
+        .origins = calloc(sl_capture_source_room(job->capture) + 1, sizeof(struct origin)),
+        .capture = job->capture,
+        .json = json,
+        .totals = totals};
     struct sl_walk *walk = NULL;
     enum sl_status status = lister.origins ? sl_walk_new(job, &walk) : SL_ERR_MEMORY;
 

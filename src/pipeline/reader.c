@@ -1,12 +1,12 @@
 #include "pipeline/reader.h"
 
 #include "frame/demux.h"
+#include "util/error.h"
 
 #include <stdlib.h>
 
 enum {
     LONGEST_FEED = 32 << 10,
-    STRAY_BYTES = 1024,  /* more than a damaged ID byte misdirects */
     TAIL_ALIGNMENT = 512 /* a multiple of the frame and of a DSTREAM record */
 };
 
@@ -38,6 +38,8 @@ struct sl_reader {
     uint64_t skip; /* bytes still to pass over, for a tail */
     struct span span;
     bool is_live;
+    bool adopts; /* trace IDs that turn up without a source */
+    struct sl_bytes strays[SL_TRACE_IDS];
 
     /* A break in the trace, which applies once the pieces before it are out. */
     enum sl_piece_start coming_start;
@@ -93,10 +95,20 @@ void sl_reader_free(struct sl_reader *reader)
 {
     if (!reader)
         return;
-    for (size_t i = 0; i < SL_COUNT_OF(reader->lanes); i++)
+    for (size_t i = 0; i < SL_COUNT_OF(reader->lanes); i++) {
         sl_bytes_release(&reader->lanes[i].piece.bytes);
+        sl_bytes_release(&reader->strays[i]);
+    }
     sl_demux_free(reader->demux);
     free(reader);
+}
+
+static void add_lane(struct sl_reader *reader, size_t source, unsigned trace_id)
+{
+    struct sl_piece *piece = &reader->lanes[reader->lane_count++].piece;
+
+    *piece = (struct sl_piece){.bytes = piece->bytes, .source = (uint32_t)source};
+    sl_demux_route(reader->demux, trace_id, &piece->bytes);
 }
 
 /* Leaves reader->buffer NULL if no selected source writes to the next one. */
@@ -111,13 +123,14 @@ static bool open_buffer(struct sl_reader *reader)
         return false;
 
     reader->lane_count = reader->next_lane = reader->next_fragment = 0;
+    reader->adopts = buffer->live.adopt && !reader->selection.sources;
+    for (unsigned id = 1; reader->adopts && sl_trace_id_is_source(id); id++)
+        sl_demux_route(reader->demux, id, &reader->strays[id]);
     for (size_t source = 0; source < reader->capture->sources.count; source++) {
         if (!is_selected(reader, source, index) || reader->lane_count == SL_COUNT_OF(reader->lanes))
             continue;
-        struct sl_piece *piece = &reader->lanes[reader->lane_count++].piece;
         unsigned id = reader->capture->sources.items[source].config.trace_id % SL_TRACE_IDS;
-        *piece = (struct sl_piece){.bytes = piece->bytes, .source = (uint32_t)source};
-        sl_demux_route(reader->demux, buffer->framing == SL_FRAMING_RAW ? 0 : id, &piece->bytes);
+        add_lane(reader, source, buffer->framing == SL_FRAMING_RAW ? 0 : id);
     }
     reader->buffer = reader->lane_count ? buffer : NULL;
     reader->skip = bytes_before_tail(buffer, reader->selection.tail_bytes);
@@ -132,6 +145,31 @@ static void release_lanes(struct sl_reader *reader, size_t least_bytes)
     for (size_t i = 0; i < reader->lane_count; i++)
         reader->lanes[i].ready = reader->lanes[i].piece.bytes.data.count >= least_bytes;
     reader->next_lane = 0;
+}
+
+/* Call it before release_lanes, which then hands out a new source's first bytes. */
+static enum sl_status adopt_strays(struct sl_reader *reader, bool is_all)
+{
+    const struct sl_live *live = &reader->buffer->live;
+
+    for (uint8_t id = 1; reader->adopts && sl_trace_id_is_source(id); id++) {
+        struct sl_bytes *held = &reader->strays[id];
+        if (!held->data.count)
+            continue;
+
+        struct sl_file bytes = {held->data.items, held->data.count};
+        switch (live->adopt(live->user, id, bytes, is_all)) {
+        case SL_ADOPTION_WAIT: break;
+        case SL_ADOPTION_REFUSED: sl_bytes_clear(held); break;
+        case SL_ADOPTION_NO_MEMORY: return SL_ERR_MEMORY;
+        case SL_ADOPTION_DONE:
+            reader->lanes[reader->lane_count].piece.bytes = *held;
+            *held = (struct sl_bytes){0};
+            add_lane(reader, reader->capture->sources.count - 1, id);
+            break;
+        }
+    }
+    return SL_OK;
 }
 
 static void announce_break(struct sl_reader *reader, enum sl_piece_start start, uint64_t offset)
@@ -185,18 +223,6 @@ static void end_buffer(struct sl_reader *reader)
     reader->buffer = NULL;
 }
 
-static void report_strays(const struct sl_reader *reader)
-{
-    const struct sl_live *live = &reader->buffer->live;
-    bool has_source[SL_TRACE_IDS] = {0};
-
-    SL_EACH (source, reader->capture->sources)
-        has_source[source->config.trace_id % SL_TRACE_IDS] = true;
-    for (unsigned id = 1; live->stray && sl_trace_id_is_source(id); id++)
-        if (!has_source[id] && sl_demux_bytes_seen(reader->demux, id) >= STRAY_BYTES)
-            live->stray(live->user, id);
-}
-
 static enum sl_status fetch_live(struct sl_reader *reader)
 {
     const struct sl_live *live = &reader->buffer->live;
@@ -207,17 +233,24 @@ static enum sl_status fetch_live(struct sl_reader *reader)
         release_lanes(reader, 1);
         return SL_OK;
     }
-    report_strays(reader);
-    switch (live->read(live->user, &fetched.data, &fetched.size)) {
+
+    enum sl_live_result result = live->read(live->user, &fetched.data, &fetched.size);
+    size_t known = reader->lane_count;
+
+    SL_TRY(adopt_strays(reader, result != SL_LIVE_DATA && result != SL_LIVE_IDLE));
+    release_lanes(reader, 1);
+    switch (result) {
     case SL_LIVE_DATA: reader->span = fetched; break;
-    case SL_LIVE_IDLE: return SL_NEED_INPUT;
+    case SL_LIVE_IDLE: return reader->lane_count > known ? SL_OK : SL_NEED_INPUT;
     case SL_LIVE_LOSS:
         sl_demux_restart(reader->demux);
         announce_break(reader, SL_PIECE_AFTER_LOSS, fetched.offset);
         break;
     case SL_LIVE_SLIP:
+        reader->span.offset += fetched.size;
+        reader->done += fetched.size;
         sl_demux_restart(reader->demux);
-        announce_break(reader, SL_PIECE_AFTER_BAD_FRAME, fetched.offset);
+        announce_break(reader, SL_PIECE_AFTER_BAD_FRAME, reader->span.offset);
         break;
     case SL_LIVE_END: end_buffer(reader); break;
     }
@@ -235,12 +268,14 @@ static enum sl_status feed(struct sl_reader *reader)
         return SL_ERR_MEMORY;
     *span = (struct span){span->data + used, span->size - used, span->offset + used};
     reader->done += used;
-    if (stop == SL_DEMUX_CONSUMED)
+    if (stop == SL_DEMUX_CONSUMED) {
         release_lanes(reader, reader->is_live && !span->size ? 1 : reader->piece_bytes * 7 / 8 + 1);
-    else
-        announce_break(reader,
-                       stop == SL_DEMUX_BARRIER ? SL_PIECE_AFTER_LOSS : SL_PIECE_AFTER_BAD_FRAME,
-                       span->offset);
+        return SL_OK;
+    }
+    SL_TRY(adopt_strays(reader, true));
+    announce_break(reader,
+                   stop == SL_DEMUX_BARRIER ? SL_PIECE_AFTER_LOSS : SL_PIECE_AFTER_BAD_FRAME,
+                   span->offset);
     return SL_OK;
 }
 

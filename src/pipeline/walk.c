@@ -29,7 +29,7 @@ enum sl_status sl_walk_new(const struct sl_job *job, struct sl_walk **walk)
 
     enum sl_status status = sl_worker_init(&made->worker, &made->job);
     if (status == SL_OK &&
-        (!made->reader || !sl_result_init(&made->so_far, job->capture->sources.count)))
+        (!made->reader || !sl_result_init(&made->so_far, sl_capture_source_room(job->capture))))
         status = SL_ERR_MEMORY;
     if (status != SL_OK) {
         sl_walk_free(made);
@@ -63,7 +63,8 @@ struct sl_totals sl_walk_totals(const struct sl_walk *walk)
 static enum sl_status read_piece(struct sl_walk *walk)
 {
     sl_job_progress(&walk->job, walk->reader);
-    return sl_reader_next(walk->reader, &walk->piece);
+    SL_TRY(sl_reader_next(walk->reader, &walk->piece));
+    return sl_worker_add_streams(&walk->worker);
 }
 
 enum sl_status sl_walk_next(struct sl_walk *walk, struct sl_batch *batch)

@@ -3,18 +3,13 @@
 
 #include <stdlib.h>
 
-enum sl_status sl_worker_init(struct sl_worker *worker, const struct sl_job *job)
+enum sl_status sl_worker_add_streams(struct sl_worker *worker)
 {
-    const struct sl_capture *capture = job->capture;
+    const struct sl_job *job = worker->job;
 
-    *worker = (struct sl_worker){.job = job, .piece_is_done = true};
-    worker->graph = job->graph ? job->graph : sl_graph_new();
-    worker->streams = calloc(capture->sources.count + 1, sizeof(struct sl_stream *));
-    if (!worker->graph || !worker->streams)
-        return SL_ERR_MEMORY;
-
-    for (uint32_t i = 0; i < capture->sources.count; i++) {
-        const struct sl_capture_source *source = &capture->sources.items[i];
+    for (; worker->source_count < job->capture->sources.count; worker->source_count++) {
+        uint32_t i = worker->source_count;
+        const struct sl_capture_source *source = &job->capture->sources.items[i];
         struct sl_stream_setup setup = {.source = &source->config,
                                         .source_index = i,
                                         .options = job->options,
@@ -31,10 +26,18 @@ enum sl_status sl_worker_init(struct sl_worker *worker, const struct sl_job *job
     return SL_OK;
 }
 
+enum sl_status sl_worker_init(struct sl_worker *worker, const struct sl_job *job)
+{
+    *worker = (struct sl_worker){.job = job, .piece_is_done = true};
+    worker->graph = job->graph ? job->graph : sl_graph_new();
+    worker->streams = calloc(sl_capture_source_room(job->capture) + 1, sizeof(struct sl_stream *));
+    return worker->graph && worker->streams ? sl_worker_add_streams(worker) : SL_ERR_MEMORY;
+}
+
 void sl_worker_release(struct sl_worker *worker)
 {
     /* Newest first, which is the order of the graph's list of flows. */
-    for (size_t i = worker->streams ? worker->job->capture->sources.count : 0; i > 0; i--)
+    for (size_t i = worker->source_count; i > 0; i--)
         sl_stream_free(worker->streams[i - 1]);
     free(worker->streams);
     if (!worker->job || !worker->job->graph)

@@ -10,8 +10,9 @@ struct sl_worker {
     const struct sl_job *job;
     struct sl_graph *graph;
     struct sl_stream **streams; /* by source; NULL for those not selected */
-    struct sl_result harvest;   /* counts that have left the graph; no sources */
-    size_t combined_size;       /* of the harvest when it was last combined */
+    uint32_t source_count;
+    struct sl_result harvest; /* counts that have left the graph; no sources */
+    size_t combined_size;     /* of the harvest when it was last combined */
 
     const struct sl_piece *piece;
     struct sl_input input;
@@ -22,6 +23,9 @@ struct sl_worker {
 /* The worker must be released even if this fails. Returns SL_OK, SL_ERR_LIMIT or SL_ERR_MEMORY. */
 enum sl_status sl_worker_init(struct sl_worker *worker, const struct sl_job *job);
 void sl_worker_release(struct sl_worker *worker);
+
+/* For the sources that a live capture has gained. Returns as sl_worker_init does. */
+enum sl_status sl_worker_add_streams(struct sl_worker *worker);
 
 /* The piece must last until sl_worker_next returns false. Decoding starts at byte `from`. */
 void sl_worker_begin(struct sl_worker *worker, const struct sl_piece *piece, size_t from);

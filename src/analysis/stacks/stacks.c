@@ -43,10 +43,11 @@ struct sl_stacks *sl_stacks_new(const struct sl_capture *capture, struct sl_rout
     if (!stacks)
         return NULL;
 
-    *stacks = (struct sl_stacks){.capture = capture,
-                                 .editor = {.routines = routines, .observer = observer},
-                                 .running = calloc(capture->sources.count + 1, sizeof(void *)),
-                                 .in_time_order = in_time_order};
+    *stacks =
+        (struct sl_stacks){.capture = capture,
+                           .editor = {.routines = routines, .observer = observer},
+                           .running = calloc(sl_capture_source_room(capture) + 1, sizeof(void *)),
+                           .in_time_order = in_time_order};
     if (stacks->running && sl_routines_begin_capture(routines))
         return stacks;
     sl_stacks_free(stacks);

@@ -5,6 +5,8 @@
 
 #include "input/infer/parsing.h"
 
+#include <stdlib.h>
+
 enum {
     WINDOW = SL_ALIGNMENT_WINDOW,
     PROBES = 16,
@@ -24,6 +26,7 @@ struct scan {
     size_t end;     /* of the bytes that are not zero */
     unsigned shift; /* frames start at this offset, modulo their size */
     size_t good;    /* where a window last began that was clean with `shift` */
+    bool wants_only_first;
 };
 
 static size_t next_frame(size_t at, unsigned shift)
@@ -130,7 +133,7 @@ static bool scan_buffer(struct scan *scan, bool start_is_known)
         } else if (verdict == ALIGNED) {
             scan->good = at;
         }
-        if (at == last)
+        if (at == last || (scan->wants_only_first && scan->buffer->slips.count))
             break;
         step = at < close_until ? SL_MIN(WINDOW / 2, close_until - at) : stride;
     }
@@ -160,18 +163,42 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
     return done ? SL_OK : SL_ERR_MEMORY;
 }
 
-unsigned sl_find_shift(const struct sl_capture *capture, const uint8_t *window)
+static struct sl_outlook outlook_of(struct scan *scan, bool start_is_known)
 {
-    struct scan scan = {.parsers.graph = sl_graph_new(), .whole = {.data = window, .size = WINDOW}};
-    unsigned shift = 0;
+    const struct sl_buffer *buffer = scan->buffer;
+    struct sl_parsing latest =
+        judge(scan, scan->end - SL_MIN(scan->end, WINDOW), WINDOW, 0, UINT64_MAX);
 
+    if (is_clean(latest))
+        return (struct sl_outlook){0};
+    if (!scan_buffer(scan, start_is_known) || !buffer->slips.count)
+        return (struct sl_outlook){
+            .doubt_end = latest.first_sign == UINT64_MAX ? 0 : (size_t)latest.last_sign + 1};
+    return (struct sl_outlook){.has_slip = true,
+                               .cut = buffer->slips.items->at_start ? 0
+                                                                    : buffer->fragments.items->size,
+                               .resume = (size_t)buffer->slips.items->resume};
+}
+
+struct sl_outlook sl_look_for_slip(const struct sl_capture *capture, struct sl_file bytes,
+                                   bool start_is_known)
+{
+    struct sl_buffer buffer = {0};
+    struct scan scan = {.parsers.graph = sl_graph_new(),
+                        .buffer = &buffer,
+                        .whole = {.data = bytes.data, .size = bytes.size},
+                        .wants_only_first = true};
+    struct sl_outlook outlook = {0};
+
+    scan.end = sl_size_without_padding(scan.whole);
     SL_EACH (source, capture->sources)
         scan.parsers.by_id[source->config.trace_id % SL_TRACE_IDS] = &source->config;
-    if (!scan.parsers.graph || probe(&scan, 0, &shift) != SLIPPED ||
-        scan.parsers.graph->out_of_memory)
-        shift = 0;
+    if (scan.end && scan.parsers.graph && SL_APPEND(buffer.fragments, scan.whole))
+        outlook = outlook_of(&scan, start_is_known);
+    free(buffer.fragments.items);
+    free(buffer.slips.items);
     sl_graph_free(scan.parsers.graph);
-    return shift;
+    return outlook;
 }
 
 void sl_forget_slips(struct sl_buffer *buffer)

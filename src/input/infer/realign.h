@@ -13,9 +13,16 @@ enum { SL_ALIGNMENT_WINDOW = 1024 };
 enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *buffer,
                           bool start_is_known);
 
-/* For a capture of one buffer: how much later the frames in a window of its bytes start than at the
- * first. 0 unless that is clear. */
-unsigned sl_find_shift(const struct sl_capture *capture, const uint8_t *window);
+/* The places count from the start of the bytes. */
+struct sl_outlook {
+    bool has_slip;
+    size_t cut, resume; /* where sound frames end, and where they go on */
+    size_t doubt_end;   /* with no slip: just after the last thing wrong near the end, or 0 */
+};
+
+/* For a capture of one buffer: the first slip in some of its frames. */
+struct sl_outlook sl_look_for_slip(const struct sl_capture *capture, struct sl_file bytes,
+                                   bool start_is_known);
 
 /* Puts back the one fragment that there was before. */
 void sl_forget_slips(struct sl_buffer *buffer);

@@ -1,6 +1,7 @@
 #include "input/live/live.h"
 
 #include "input/live/aligner.h"
+#include "input/live/latecomers.h"
 #include "input/live/oflow.h"
 #include "input/perf/perf.h"
 #include "input/raw.h"
@@ -29,7 +30,7 @@ struct live {
     struct sl_oflow head_oflow; /* holds the head's frames */
     struct sl_oflow oflow;
     bool is_oflow;
-    bool strays[SL_TRACE_IDS];
+    struct sl_latecomers latecomers;
 };
 
 static void release_live(void *resource)
@@ -37,6 +38,8 @@ static void release_live(void *resource)
     struct live *live = resource;
 
     sl_endpoint_close(&live->feed.endpoint);
+    sl_aligner_release(&live->aligner);
+    sl_latecomers_release(&live->latecomers);
     free(live->head.items);
     free(live->head_oflow.frames.items);
     free(live->oflow.frames.items);
@@ -61,16 +64,9 @@ static enum sl_live_result read_live(void *user, const uint8_t **data, size_t *s
     return *size ? SL_LIVE_DATA : SL_LIVE_IDLE;
 }
 
-static void report_stray(void *user, unsigned trace_id)
+static enum sl_adoption adopt(void *user, uint8_t trace_id, struct sl_file bytes, bool is_all)
 {
-    struct live *live = user;
-
-    if (!live->strays[trace_id])
-        sl_feed_report(&live->feed,
-                       "trace ID 0x%02x began after decoding did, and is left out; "
-                       "to include it, list every ID with --id",
-                       trace_id);
-    live->strays[trace_id] = true;
+    return sl_latecomers_adopt(&((struct live *)user)->latecomers, trace_id, bytes, is_all);
 }
 
 bool sl_holds_oflow(struct sl_file bytes, const struct sl_settings *settings)
@@ -212,11 +208,12 @@ static enum verdict judge_head(const char *path, struct live *live,
 {
     bool is_full = live->head.count >= LONGEST_HEAD, is_bare = is_bare_trace(head_of(live));
     bool grew = live->head.count > live->tried_size, paused = live->grew && !grew;
+    bool is_ring = settings->has_protocol && settings->protocol == SL_PROTOCOL_MTB;
     enum verdict verdict = WAIT;
 
     live->tried_size = live->head.count;
     live->grew = grew;
-    if (live->feed.ended || !live->feed.options.allowed || (is_full && !is_bare))
+    if (live->feed.ended || !live->feed.options.allowed || is_ring || (is_full && !is_bare))
         return READ_TO_END;
     if (is_bare && (grew || paused))
         verdict = try_head(path, live, *settings, is_full || paused || round >= PATIENT_ROUNDS);
@@ -247,19 +244,24 @@ static enum sl_status read_to_end(struct sl_capture *capture, struct live *live,
     return sl_capture_map_scratch(capture, scratch, whole, error);
 }
 
-static void go_live(struct sl_capture *capture, struct live *live,
+/* False if memory runs out. */
+static bool go_live(struct sl_capture *capture, struct live *live,
                     const struct sl_settings *settings)
 {
     struct sl_buffer *buffer = capture->buffers.items;
+    bool adopts = buffer->framing != SL_FRAMING_RAW && !sl_raw_declares_ids(settings);
 
-    if (buffer->framing == SL_FRAMING_FRAMES && !live->is_oflow)
-        live->aligner = (struct sl_aligner){
-            .feed = &live->feed,
-            .capture = capture,
-            .phase = (unsigned)(SL_LAST(buffer->fragments).offset % SL_FRAME_SIZE)};
-    buffer->live = (struct sl_live){.read = read_live,
-                                    .stray = settings->options->ids.count ? NULL : report_stray,
-                                    .user = live};
+    buffer->live = (struct sl_live){read_live, adopts ? adopt : NULL, live};
+    if (buffer->framing == SL_FRAMING_FRAMES && !live->is_oflow) {
+        struct sl_fragment *head = &SL_LAST(buffer->fragments);
+
+        /* The head may have lost bytes too. */
+        if (!sl_aligner_init(&live->aligner, &live->feed, capture, *head,
+                             settings->has_frame_offset))
+            return false;
+        head->size = 0;
+    }
+    return !adopts || sl_latecomers_init(&live->latecomers, capture, &live->feed, settings);
 }
 
 enum sl_status sl_live_open(struct sl_capture *capture, const struct sl_settings *settings,
@@ -284,6 +286,5 @@ enum sl_status sl_live_open(struct sl_capture *capture, const struct sl_settings
     if (verdict == READ_TO_END)
         return read_to_end(capture, live, whole, error);
     SL_TRY(open_head(capture, live, settings, error));
-    go_live(capture, live, settings);
-    return SL_OK;
+    return go_live(capture, live, settings) ? SL_OK : sl_fail_memory(error);
 }

@@ -12,14 +12,15 @@ enum { EDGE_TEXT_BUDGET = 48 << 20 };
 bool sl_lister_init(struct sl_lister *lister, const struct sl_listing *listing,
                     const struct sl_capture *capture)
 {
-    size_t state_size = listing->view->state_size;
+    size_t state_size = listing->view->state_size, room = sl_capture_source_room(capture);
     bool names_sources = sl_trace_ids_repeat(capture);
 
     *lister =
         (struct sl_lister){.listing = listing, .capture = capture, .cache.limit = EDGE_TEXT_BUDGET};
-    lister->tracks = calloc(capture->sources.count + 1, sizeof *lister->tracks);
-    for (uint32_t i = 0; lister->tracks && i < capture->sources.count; i++) {
-        sl_track_init(&lister->tracks[i], listing, capture, i, names_sources);
+    lister->tracks = calloc(room + 1, sizeof *lister->tracks);
+    for (uint32_t i = 0; lister->tracks && i < room; i++) {
+        if (i < capture->sources.count)
+            sl_track_init(&lister->tracks[i], listing, capture, i, names_sources);
         if (state_size && !(lister->tracks[i].state = calloc(1, state_size)))
             return false;
     }
@@ -31,7 +32,7 @@ void sl_lister_release(struct sl_lister *lister)
 {
     if (lister->state)
         lister->listing->view->close(lister->state);
-    for (size_t i = 0; lister->tracks && i < lister->capture->sources.count; i++) {
+    for (size_t i = 0; lister->tracks && i < sl_capture_source_room(lister->capture); i++) {
         free(lister->tracks[i].state);
         free(lister->tracks[i].held.items);
     }
@@ -44,6 +45,11 @@ void sl_lister_begin(struct sl_lister *lister, struct sl_cursor *cursor,
 {
     struct sl_track *track = &lister->tracks[batch->source];
 
+    if (!track->capture) { /* a live source that began late */
+        void *state = track->state;
+        sl_track_init(track, lister->listing, lister->capture, batch->source, false);
+        track->state = state;
+    }
     cursor->batch = *batch;
     cursor->edge_at = cursor->event_at = 0;
     sl_track_set_context(track, &batch->trail->context);

@@ -142,7 +142,7 @@ static enum sl_status list(struct merge *merge)
 enum sl_status sl_list_in_lanes(const struct sl_job *job, const struct sl_listing *listing,
                                 struct sl_result *result)
 {
-    size_t source_count = job->capture->sources.count;
+    size_t source_count = sl_capture_source_room(job->capture);
     struct merge merge = {.job = job, .graph = sl_graph_new(), .result = result};
     enum sl_status status = SL_ERR_MEMORY;
 
