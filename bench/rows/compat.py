@@ -14,11 +14,11 @@ def on_both(job: str, command: Command, floor: float | None) -> Row:
 
 
 def rows() -> Iterator[Row]:
-    for job, words, floor in (("buffer memory", [], 20),
-                              ("callback memory", ["memory", "callback"], 12),
-                              ("WAIT after every element", ["wait", "1"], None)):
+    for job, words, floor in (("buffer memory", "", 20),
+                              ("callback memory", "memory callback", 12),
+                              ("WAIT after every element", "wait 1", None)):
         yield on_both(f"C API client, sqlite, {job}; on OpenCSD",
-                      opencsd_library(material.workload("sqlite"), *words), floor)
+                      opencsd_library(material.workload("sqlite"), *words.split()), floor)
     for name in "perf-thread", "perf-cpuwide", "perf-trbe":
         folder = material.workload(name)
         yield on_both(f"`perf report --itrace=i1000i`, {name}; on OpenCSD",
