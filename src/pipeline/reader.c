@@ -7,6 +7,7 @@
 
 enum {
     LONGEST_FEED = 32 << 10,
+    MOST_MISDIRECTED = 1024,
     TAIL_ALIGNMENT = 512 /* a multiple of the frame and of a DSTREAM record */
 };
 
@@ -172,6 +173,14 @@ static enum sl_status adopt_strays(struct sl_reader *reader, bool is_all)
     return SL_OK;
 }
 
+/* The frames just before a slip can send bytes to any ID. */
+static void drop_misdirected_bytes(struct sl_reader *reader)
+{
+    for (size_t id = 0; id < SL_TRACE_IDS; id++)
+        if (reader->strays[id].data.count <= MOST_MISDIRECTED)
+            sl_bytes_clear(&reader->strays[id]);
+}
+
 static void announce_break(struct sl_reader *reader, enum sl_piece_start start, uint64_t offset)
 {
     release_lanes(reader, 1);
@@ -237,6 +246,8 @@ static enum sl_status fetch_live(struct sl_reader *reader)
     enum sl_live_result result = live->read(live->user, &fetched.data, &fetched.size);
     size_t known = reader->lane_count;
 
+    if (result == SL_LIVE_SLIP)
+        drop_misdirected_bytes(reader);
     SL_TRY(adopt_strays(reader, result != SL_LIVE_DATA && result != SL_LIVE_IDLE));
     release_lanes(reader, 1);
     switch (result) {

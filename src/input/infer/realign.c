@@ -101,8 +101,9 @@ static bool split(struct scan *scan, size_t at, unsigned shift)
 }
 
 /* Slips that undo each other are too rare to spend much of a short run on. */
-static bool is_aligned_throughout(const struct scan *scan, size_t last)
+static bool is_aligned_throughout(const struct scan *scan)
 {
+    size_t last = scan->end - SL_MIN(scan->end, WINDOW);
     size_t probes = SL_MIN(last / BYTES_PER_PROBE + 1, PROBES);
 
     for (size_t i = 1; i <= probes; i++)
@@ -116,8 +117,6 @@ static bool scan_buffer(struct scan *scan, bool start_is_known)
     size_t last = scan->end - SL_MIN(scan->end, WINDOW);
     size_t stride = SL_MAX(last / PROBES, WINDOW), close_until = 0;
 
-    if (is_aligned_throughout(scan, last))
-        return true;
     for (size_t at = 0, step; !scan->parsers.graph->out_of_memory; at = SL_MIN(at + step, last)) {
         unsigned shift = 0;
         enum verdict verdict = start_is_known && !at ? UNCLEAR : probe(scan, at, &shift);
@@ -158,7 +157,8 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
     }
     scan.parsers.graph = sl_graph_new();
 
-    bool done = scan.parsers.graph && scan_buffer(&scan, start_is_known);
+    bool done =
+        scan.parsers.graph && (is_aligned_throughout(&scan) || scan_buffer(&scan, start_is_known));
     sl_graph_free(scan.parsers.graph);
     return done ? SL_OK : SL_ERR_MEMORY;
 }
@@ -166,8 +166,8 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
 static struct sl_outlook outlook_of(struct scan *scan, bool start_is_known)
 {
     const struct sl_buffer *buffer = scan->buffer;
-    struct sl_parsing latest =
-        judge(scan, scan->end - SL_MIN(scan->end, WINDOW), WINDOW, 0, UINT64_MAX);
+    size_t size = SL_MIN(scan->end, 3 * WINDOW); /* one window out of step can be clean by luck */
+    struct sl_parsing latest = judge(scan, scan->end - size, size, 0, UINT64_MAX);
 
     if (is_clean(latest))
         return (struct sl_outlook){0};
