@@ -1,38 +1,9 @@
-/* Follows atoms and addresses: builds the memo's steps, and handles all that a step cannot. */
+/* Follows atoms and addresses: by the memo's steps where it can, and otherwise one at a time. */
+#include "flow/effects.h"
 #include "flow/follow.h"
 #include "flow/run.h"
 
 static const struct sl_goal to_waypoint = {.kind = SL_GOAL_WAYPOINT};
-
-static bool has_dialect(const struct sl_flow *flow, unsigned dialect)
-{
-    return (flow->dialect & dialect) == dialect;
-}
-
-static bool pushes_return(const struct sl_flow *flow, const struct sl_range *range)
-{
-    return range->executed && range->role == SL_ROLE_CALL &&
-           has_dialect(flow, SL_DIALECT_RETURN_STACK);
-}
-
-/* An indirect call that is traced by an atom alone takes its target from the stack first. */
-static bool pops_before_push(const struct sl_flow *flow, const struct sl_range *range)
-{
-    return pushes_return(flow, range) && range->waypoint == SL_WAYPOINT_INDIRECT &&
-           has_dialect(flow, SL_DIALECT_POP_AT_ONCE);
-}
-
-/* An address that follows a direct branch has to be its target. */
-static bool takes_any_address(const struct sl_range *range)
-{
-    return range->waypoint != SL_WAYPOINT_DIRECT;
-}
-
-static bool needs_return_element(const struct sl_flow *flow, const struct sl_range *range)
-{
-    return range->executed && range->role == SL_ROLE_EXCEPTION_RETURN &&
-           has_dialect(flow, SL_DIALECT_ERET_ELEMENT);
-}
 
 static uint64_t last_instruction(const struct sl_range *range)
 {
@@ -79,7 +50,7 @@ void sl_flow_take(struct sl_flow *flow, uint32_t block, bool executed, uint64_t 
     uint32_t edge = block * 2 + executed;
 
     sl_flow_record(flow, edge, offset);
-    if (pushes_return(flow, &flow->graph->ranges[edge]))
+    if (sl_pushes_return(flow, &flow->graph->ranges[edge]))
         push_return(flow, block);
     flow->block = sl_graph_next(flow->graph, block, executed);
 }
@@ -129,7 +100,7 @@ bool sl_flow_stop_at(struct sl_flow *flow, uint32_t block, uint64_t offset)
 
 bool sl_flow_take_return(struct sl_flow *flow, uint64_t offset)
 {
-    if (flow->block != SL_BLOCK_AWAITED || !has_dialect(flow, SL_DIALECT_RETURN_STACK))
+    if (flow->block != SL_BLOCK_AWAITED || !sl_has_dialect(flow, SL_DIALECT_RETURN_STACK))
         return true;
 
     struct sl_run run = sl_run_begin(flow);
@@ -149,86 +120,13 @@ bool sl_flow_take_return(struct sl_flow *flow, uint64_t offset)
 /* An atom came while a branch target was awaited. */
 static bool settle_awaited(struct sl_flow *flow, uint64_t offset)
 {
-    if (has_dialect(flow, SL_DIALECT_RETURN_STACK))
+    if (sl_has_dialect(flow, SL_DIALECT_RETURN_STACK))
         return sl_flow_take_return(flow, offset);
     if (flow->options.checks & SL_CHECK_MISSING_TARGET)
         return sl_flow_mismatch(flow, SL_GAP_MISSING_TARGET,
                                 last_instruction(&flow->graph->ranges[flow->last_edge]), offset);
     sl_flow_lose_address(flow);
     return true;
-}
-
-static bool fits_in_step(const struct sl_flow *flow, const struct sl_step *step, uint32_t edge,
-                         bool to_address)
-{
-    const struct sl_block *block = &flow->graph->blocks[edge / 2];
-    const struct sl_range *range = &flow->graph->ranges[edge];
-
-    return block->end == SL_END_WAYPOINT && (range->executed || !block->must_execute) &&
-           step->instructions + range->instructions <= UINT16_MAX &&
-           !needs_return_element(flow, range) && !(step->pushes && pushes_return(flow, range)) &&
-           (to_address || !pops_before_push(flow, range));
-}
-
-/* A step may take a reader's code from one window only, so that one test shows if it is stale. */
-static bool joins_window(struct sl_step *step, const struct sl_block *block)
-{
-    if (!block->from_reader)
-        return true;
-    if (!block->window || (step->window && step->window != block->window))
-        return false;
-    step->window = block->window;
-    return true;
-}
-
-/* Returns NULL if the very first atom needs more than a step can do. */
-static struct sl_step *build_step(struct sl_flow *flow, uint32_t atoms)
-{
-    struct sl_graph *graph = flow->graph;
-    bool to_address = atoms == SL_ATOM_TO_ADDRESS;
-    uint32_t edges[SL_MAX_ATOMS];
-    uint32_t rest = to_address ? SL_ATOM_E : atoms;
-    struct sl_step step = {.block = flow->block, .atoms = atoms, .next = flow->block};
-
-    while (rest != SL_NO_ATOMS && step.next >= SL_BLOCK_FIRST_REAL &&
-           step.edge_count < SL_MAX_ATOMS) {
-        uint32_t block = step.next;
-        uint32_t edge = block * 2 + (rest & 1);
-
-        if (graph->blocks[block].end == SL_END_UNREAD)
-            sl_read_block(flow, block, to_waypoint);
-        if (!fits_in_step(flow, &step, edge, to_address) ||
-            !joins_window(&step, &graph->blocks[block]))
-            break;
-        edges[step.edge_count++] = edge;
-        step.instructions += (uint16_t)graph->ranges[edge].instructions;
-        rest >>= 1;
-        if (pushes_return(flow, &graph->ranges[edge])) {
-            step.return_block = sl_graph_next(graph, block, false);
-            step.pushes = 1;
-        }
-        step.next = to_address && takes_any_address(&graph->ranges[edge])
-                        ? SL_BLOCK_AWAITED
-                        : sl_graph_next(graph, block, edge % 2);
-    }
-    if (!step.edge_count || graph->out_of_memory)
-        return NULL;
-
-    struct sl_step *added = sl_memo_add(&graph->memo, step, edges);
-    graph->out_of_memory = !added;
-    return added;
-}
-
-struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms)
-{
-    if ((flow->has_reader && !flow->options.stamps) || flow->block < SL_BLOCK_FIRST_REAL)
-        return NULL;
-
-    struct sl_run run = sl_run_begin(flow);
-    struct sl_step *step = sl_run_find_step(&run, atoms);
-    if (!step)
-        step = build_step(flow, atoms);
-    return step && !sl_step_may_be_stale(flow, step) ? step : NULL;
 }
 
 static bool take_step(struct sl_flow *flow, uint32_t *atoms, uint64_t offset)
@@ -274,11 +172,11 @@ static bool take_one_atom(struct sl_flow *flow, uint32_t *atoms, uint64_t offset
                                 last_instruction(range), offset);
 
     *atoms = to_address ? SL_NO_ATOMS : *atoms >> 1;
-    if (!to_address && pops_before_push(flow, range))
+    if (!to_address && sl_pops_before_push(flow, range))
         return take_indirect_call_from_stack(flow, block, offset);
 
-    bool returns = needs_return_element(flow, range);
-    bool awaits = to_address && takes_any_address(range);
+    bool returns = sl_needs_return_element(flow, range);
+    bool awaits = to_address && sl_takes_any_address(range);
     sl_flow_take(flow, block, executed, offset);
     if (awaits)
         flow->block = SL_BLOCK_AWAITED;
@@ -290,7 +188,7 @@ static bool take_one_atom(struct sl_flow *flow, uint32_t *atoms, uint64_t offset
 
 bool sl_flow_atoms(struct sl_flow *flow, uint32_t atoms, uint64_t offset)
 {
-    bool pops_at_once = has_dialect(flow, SL_DIALECT_POP_AT_ONCE) && atoms != SL_ATOM_TO_ADDRESS;
+    bool pops_at_once = sl_has_dialect(flow, SL_DIALECT_POP_AT_ONCE) && atoms != SL_ATOM_TO_ADDRESS;
     bool go_on = true;
 
     flow->facts.expects_vector = false;
@@ -312,7 +210,7 @@ static bool address_is_checked(const struct sl_flow *flow)
     const struct sl_range *last = &flow->graph->ranges[flow->last_edge];
     bool after_n = !last->executed;
     bool revises = last->executed && last->waypoint == SL_WAYPOINT_INDIRECT &&
-                   has_dialect(flow, SL_DIALECT_REVISES_TARGETS);
+                   sl_has_dialect(flow, SL_DIALECT_REVISES_TARGETS);
 
     if (!flow->last_edge || revises)
         return false; /* the code led nowhere, so one address only replaces another */

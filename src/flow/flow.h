@@ -8,6 +8,8 @@
 /* Atoms travel as one word: oldest in bit 0, 1 for executed, and a 1 above the newest. */
 enum { SL_NO_ATOMS = 1, SL_ATOM_N = 2, SL_ATOM_E = 3, SL_MAX_ATOMS = 24 };
 
+enum { SL_MAX_JOINED = 4 }; /* packets of atoms in one step */
+
 /* One E atom whose target the trace gives next, as a PTM branch packet does. */
 #define SL_ATOM_TO_ADDRESS UINT32_C(0x80000003)
 
@@ -40,7 +42,7 @@ struct sl_event {
     size_t after;
 };
 
-enum { SL_TRAIL_EDGES = 2048, SL_TRAIL_EVENTS = 256, SL_TRAIL_SLACK = 64 };
+enum { SL_TRAIL_EDGES = 2048, SL_TRAIL_EVENTS = 256, SL_TRAIL_SLACK = 128 };
 
 /* Output since the last sl_flow_clear_trail. It grows if one packet needs more than the limits. */
 struct sl_trail {

@@ -70,21 +70,23 @@ struct sl_step *sl_memo_find(struct sl_memo *memo, uint32_t block, uint32_t atom
     return step->block ? move_home(memo, step) : NULL;
 }
 
-struct sl_step *sl_memo_add(struct sl_memo *memo, struct sl_step step, const uint32_t *edges)
+struct sl_step *sl_memo_add(struct sl_memo *memo, const struct sl_step *step, const uint32_t *edges)
 {
+    unsigned count = step->edge_count;
+
     if (memo->count >= memo->mask / 2 &&
-        !resize(memo, sl_table_next_size(memo->mask + 1, sizeof step)))
+        !resize(memo, sl_table_next_size(memo->mask + 1, sizeof *step)))
         return NULL;
-    if (!SL_RESERVE(memo->pool, (size_t)step.edge_count + SL_STEP_COPY))
+    if (!SL_RESERVE(memo->pool, (size_t)count + SL_STEP_COPY))
         return NULL;
 
-    step.edges = (uint32_t)memo->pool.count;
-    step.last_edge = edges[step.edge_count - 1];
-    for (unsigned i = 0; i < step.edge_count; i++)
-        memo->pool.items[memo->pool.count++] = edges[i];
+    struct sl_step *slot = probe(memo, step->block, step->atoms);
+    *slot = *step;
+    slot->edges = (uint32_t)memo->pool.count;
+    slot->last_edge = edges[count - 1];
+    for (unsigned i = 0; i < count; i++)
+        memo->pool.items[memo->pool.count + i] = edges[i];
+    memo->pool.count += count;
     memo->count++;
-
-    struct sl_step *slot = probe(memo, step.block, step.atoms);
-    *slot = step;
     return move_home(memo, slot);
 }

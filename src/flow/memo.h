@@ -10,7 +10,7 @@
  * needs an element. Two fit a cache line. */
 struct sl_step {
     uint32_t block; /* 0 in a free slot */
-    uint32_t atoms;
+    uint32_t atoms; /* or a name for several packets of them; see sl_flow_join */
     uint32_t next;
     union {
         int32_t hits; /* since the counts were last settled, which is long before this can wrap */
@@ -36,7 +36,7 @@ struct sl_memo {
  * consecutive blocks with the same atoms from forming one long cluster. */
 SL_INLINE uint32_t sl_step_home(uint32_t block, uint32_t atoms, uint32_t mask)
 {
-    return (block * 9 + ((atoms * UINT32_C(0x9e3779b1)) >> 10)) & mask;
+    return (block * 9 + (uint32_t)((atoms * UINT64_C(0x3779b97f4a7c15d3)) >> 32)) & mask;
 }
 
 bool sl_memo_init(struct sl_memo *memo);
@@ -47,6 +47,7 @@ void sl_memo_clear(struct sl_memo *memo);
 struct sl_step *sl_memo_find(struct sl_memo *memo, uint32_t block, uint32_t atoms);
 
 /* Adds a step whose `edge_count` edges are given; NULL if memory runs out. */
-struct sl_step *sl_memo_add(struct sl_memo *memo, struct sl_step step, const uint32_t *edges);
+struct sl_step *sl_memo_add(struct sl_memo *memo, const struct sl_step *step,
+                            const uint32_t *edges);
 
 #endif
