@@ -170,6 +170,7 @@ def some_image(rng, cap):
 
 
 def missing_image(rng, cap):
+    damage.need(all(source.core for source in cap.sources), "needs a core for each source")
     return damage.no_image(cap, some_image(rng, cap), rng.random() < 0.5)
 
 

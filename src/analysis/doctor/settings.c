@@ -25,6 +25,12 @@ static bool is_far_fewer(uint64_t after, uint64_t before)
     return after * 4 <= before;
 }
 
+/* Misread addresses can all fall outside the code, and so never contradict it. */
+static bool strays(const struct sl_score *score)
+{
+    return score->ranges && score->novelties > FEW_FAULTS;
+}
+
 static bool reshapes_packets(const struct sl_source *a, const struct sl_source *b)
 {
     for (const struct sl_knob *knob = sl_knobs; knob < sl_knobs + sl_knob_count; knob++)
@@ -64,9 +70,12 @@ static bool is_convincing(const struct sl_fit *fit, const struct sl_fit *held)
         return found->parsed > found->bytes / 8;
     if (found->instructions < declared->instructions / 4)
         return false;
+    if (!faults)
+        return is_flawless && strays(declared) &&
+               is_far_fewer(found->novelties, declared->novelties) &&
+               found->instructions > declared->instructions;
     if (faults <= FEW_FAULTS)
-        return faults &&
-               excuses_one_place(found, declared, reshapes_packets(&fit->config, &held->config));
+        return excuses_one_place(found, declared, reshapes_packets(&fit->config, &held->config));
     if (is_far_fewer(sl_score_faults(found), faults))
         return is_flawless || declared->packet_faults || faults * COMMON > declared->ranges;
 
@@ -120,6 +129,8 @@ static void say_score(struct sl_phrase *phrase, const struct sl_score *score)
            "%" PRIu64 " instructions, %" PRIu64 " bad packets and %" PRIu64
            " contradictions of the code",
            score->instructions, score->packet_faults, score->code_faults);
+    if (strays(score))
+        sl_say(phrase, ", with jumps to %" PRIu64 " places that have no code", score->novelties);
     if (score->oddities)
         sl_say(phrase, ", with %" PRIu64 " impossible times or states", score->oddities);
 }
@@ -261,7 +272,7 @@ static void check_source(struct sl_exam *exam, uint32_t index, struct sl_trial t
 
     struct sl_score declared = sl_trial_run(&trial, &source->config, UINT64_MAX);
     if (follows_precedent(exam, source, &trial, &declared, precedent) ||
-        (declared.parsed && !sl_score_faults(&declared)))
+        (declared.parsed && !sl_score_faults(&declared) && !strays(&declared)))
         return;
 
     struct sl_fit fit = best_explanation(&trial, &source->config, &declared);
@@ -279,7 +290,8 @@ static bool deserves_trial(const struct sl_exam *exam, uint32_t index)
 
     return seen->totals.bytes &&
            exam->capture->sources.items[index].config.protocol != SL_PROTOCOL_MTB &&
-           (seen->first_fault != UINT64_MAX || seen->totals.ranges <= seen->totals.atoms_lost);
+           (seen->first_fault != UINT64_MAX || seen->counts[SL_SIGN_NEW_PAGE] > FEW_FAULTS ||
+            seen->totals.ranges <= seen->totals.atoms_lost);
 }
 
 enum sl_status sl_check_settings(struct sl_exam *exam)

@@ -54,7 +54,7 @@ static bool is_rival(const struct sl_score *challenger, const struct sl_score *h
 static bool is_confirmed(const struct sl_score *score)
 {
     return !sl_score_faults(score) && score->ranges >= CONFIRMING_RANGES &&
-           score->ranges > score->atoms_lost;
+           score->ranges > score->atoms_lost && score->novelties <= 1;
 }
 
 /* False if the knob is not there, is already so, or is not free to move. */
