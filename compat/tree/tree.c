@@ -1,6 +1,6 @@
 #include "tree/tree.h"
 
-/* perf answers WAIT at least once in 1023 ranges, so it never meets bulk decoding. */
+/* perf answers WAIT at least once in 1023 ranges of a source, so it seldom meets bulk decoding. */
 enum { ELEMENTS_BEFORE_BULK = 4096 };
 
 /* Up to this many bytes are copied to get padding behind them; a longer block is its own. */
@@ -78,7 +78,15 @@ bool dcd_tree_drain(struct dcd_tree *tree)
     return false;
 }
 
-/* What a WAIT leaves unread stays with the caller, so nothing is held. */
+static bool may_run_ahead(const struct dcd_tree *tree)
+{
+    const struct dcd_decoder *decoder = tree->decoders[0];
+
+    return !tree->has_waited && !decoder->watched && !OCSD_PROTOCOL_IS_CUSTOM(decoder->protocol);
+}
+
+/* What a WAIT leaves unread stays with the caller, so nothing is held. In bulk the last byte goes
+ * alone, because a client that waits takes "all consumed" to mean that no FLUSH is needed. */
 static void feed_unformatted(struct dcd_tree *tree, struct dcd_block *block)
 {
     if (!dcd_tree_is_idle(tree) && !dcd_tree_drain(tree))
@@ -90,10 +98,12 @@ static void feed_unformatted(struct dcd_tree *tree, struct dcd_block *block)
                                  .marks = &mark,
                                  .mark_count = 1};
 
-        if (input.size <= COPIED_BYTES)
+        if (input.size <= COPIED_BYTES) {
             input.data = memcpy(tree->held.data, input.data, input.size);
-        else
+            input.size -= input.size > 1 && may_run_ahead(tree);
+        } else {
             input.size -= SL_PADDING;
+        }
         if (!tree->decoders[0]->ops->work(tree->decoders[0], &input))
             tree->current = tree->decoders[0];
         block->at += input.at;

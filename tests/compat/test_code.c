@@ -171,6 +171,36 @@ TEST(accessors_may_be_swapped_inside_the_callback)
     finish("2 2 2 2 3 3 3 3 ");
 }
 
+static ocsd_datapath_resp_t wait_once(const void *ranges_left, ocsd_trc_index_t index,
+                                      uint8_t trace_id, const ocsd_generic_trace_elem *element)
+{
+    (void)index, (void)trace_id;
+    return element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE && !--*(unsigned *)ranges_left
+               ? OCSD_RESP_WAIT
+               : OCSD_RESP_CONT;
+}
+
+TEST(a_late_first_wait_does_not_claim_the_whole_block)
+{
+    enum { RANGES = 5000 };
+    static const uint8_t head[] = {ETM4_SYNC, AT_0X1000(EL0_NS)};
+    uint8_t trace[sizeof head + RANGES / 2];
+    unsigned left = RANGES - 4;
+
+    memset(trace, ATOMS_EE, sizeof trace);
+    memcpy(trace, head, sizeof head);
+    start_etm4(0);
+    add_buffer(loops[0]);
+    ocsd_dt_set_gen_elem_outfn(client.tree, wait_once, &left);
+    for (uint32_t at = 0, used; at < sizeof trace; at += used) { /* as perf does */
+        ocsd_dt_process_data(client.tree, OCSD_OP_FLUSH, 0, 0, NULL, NULL);
+        ocsd_dt_process_data(client.tree, OCSD_OP_DATA, at,
+                             SL_MIN((uint32_t)sizeof trace - at, 1000), trace + at, &used);
+    }
+    assert_int_equal((int)left, -4);
+    finish("");
+}
+
 static void pull_the_tree_away(void)
 {
     assert_int_equal(ocsd_dt_process_data(client.tree, OCSD_OP_RESET, 0, 0, NULL, NULL),
@@ -255,6 +285,7 @@ int main(void)
         cmocka_unit_test(callback_code_may_change_at_a_reset),
         cmocka_unit_test(so_may_a_buffer),
         cmocka_unit_test(accessors_may_be_swapped_inside_the_callback),
+        cmocka_unit_test(a_late_first_wait_does_not_claim_the_whole_block),
         cmocka_unit_test(a_tree_destroyed_inside_its_callback_stops_first),
         cmocka_unit_test(an_old_clients_any_space_includes_realm),
         cmocka_unit_test(an_old_client_finds_the_stm_payload),
