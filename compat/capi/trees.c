@@ -36,12 +36,21 @@ dcd_tree_handle_t ocsd_create_dcd_tree(ocsd_dcd_tree_src_t source, uint32_t flag
     return handle;
 }
 
+/* Stands in for the callback of a destroyed tree, whose context may be gone. */
+static ocsd_datapath_resp_t drop_element(const void *context, ocsd_trc_index_t index,
+                                         uint8_t trace_id, const ocsd_generic_trace_elem *element)
+{
+    (void)context, (void)index, (void)trace_id, (void)element;
+    return OCSD_RESP_FATAL_INVALID_OP;
+}
+
 void ocsd_destroy_dcd_tree(dcd_tree_handle_t handle)
 {
     struct dcd_handle *self = handle;
 
     if (self && self->in_call) {
         self->destroyed = true;
+        self->tree.on_element = drop_element;
         dcd_tree_respond(&self->tree, OCSD_RESP_FATAL_INVALID_OP);
     } else if (self) {
         dcd_tree_release(&self->tree);

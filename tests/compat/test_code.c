@@ -19,7 +19,7 @@ static const uint32_t loops[][4] = {{NOP, BRANCH_BACK(1)}, {NOP, NOP, BRANCH_BAC
 static struct {
     dcd_tree_handle_t tree;
     unsigned contexts, loop;
-    void (*at_context)(void);
+    void (*at_context)(void), (*at_range)(void);
     char seen[256];
 } client;
 
@@ -31,6 +31,8 @@ static ocsd_datapath_resp_t on_element(const void *context, ocsd_trc_index_t ind
     (void)context, (void)index, (void)trace_id;
     if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE)
         sprintf(end, "%u ", element->num_instr_range);
+    if (element->elem_type == OCSD_GEN_TRC_ELEM_INSTR_RANGE && client.at_range)
+        client.at_range();
     if (element->elem_type == OCSD_GEN_TRC_ELEM_ADDR_NACC)
         sprintf(end, "missing ");
     if (element->elem_type == OCSD_GEN_TRC_ELEM_SWTRACE) {
@@ -218,6 +220,15 @@ TEST(a_tree_destroyed_inside_its_callback_stops_first)
     assert_string_equal(client.seen, "2 2 2 2 ");
 }
 
+TEST(no_range_follows_the_one_whose_callback_destroyed_the_tree)
+{
+    start_etm4(0);
+    add_buffer(loops[0]);
+    client.at_range = pull_the_tree_away;
+    FEED(OCSD_RESP_FATAL_INVALID_OP, ETM4_SYNC, VISIT);
+    assert_string_equal(client.seen, "2 ");
+}
+
 TEST(an_old_clients_any_space_includes_realm)
 {
     start_etm4(0);
@@ -286,6 +297,7 @@ int main(void)
         cmocka_unit_test(so_may_a_buffer),
         cmocka_unit_test(accessors_may_be_swapped_inside_the_callback),
         cmocka_unit_test(a_late_first_wait_does_not_claim_the_whole_block),
+        cmocka_unit_test(no_range_follows_the_one_whose_callback_destroyed_the_tree),
         cmocka_unit_test(a_tree_destroyed_inside_its_callback_stops_first),
         cmocka_unit_test(an_old_clients_any_space_includes_realm),
         cmocka_unit_test(an_old_client_finds_the_stm_payload),
