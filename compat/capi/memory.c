@@ -11,6 +11,7 @@
 enum { OLD_ANY_SPACE = 0x1f };
 
 struct dcd_accessor {
+    struct dcd_handle *handle;
     SL_ARRAY(struct sl_region) regions;
     Fn_MemAcc_CB read;
     Fn_MemAccID_CB read_for_id;
@@ -41,10 +42,13 @@ static size_t read_by_callback(void *user, uint64_t address, unsigned spaces, ui
                                uint8_t *out, size_t size)
 {
     const struct dcd_accessor *accessor = user;
+
+    accessor->handle->in_read = true;
     uint32_t got = accessor->read
                        ? accessor->read(accessor->context, address, spaces, (uint32_t)size, out)
                        : accessor->read_for_id(accessor->context, address, spaces, trace_id,
                                                (uint32_t)size, out);
+    accessor->handle->in_read = false;
     if (got <= size)
         return got;
 
@@ -85,6 +89,8 @@ static ocsd_err_t rebuild_code(struct dcd_handle *handle)
 static ocsd_err_t add_region(struct dcd_handle *handle, struct dcd_accessor *accessor,
                              struct sl_region region)
 {
+    if (handle->in_read)
+        return OCSD_ERR_FAIL;
     if (region.spaces == OLD_ANY_SPACE)
         region.spaces = OCSD_MEM_SPACE_ANY;
     if (region.first % 2 || region.last % 2 == 0 || region.last <= region.first)
@@ -109,6 +115,7 @@ static ocsd_err_t add_accessor(struct dcd_handle *handle, struct dcd_accessor *a
         return OCSD_ERR_MEM;
 
     handle->has_memory = true;
+    accessor->handle = handle;
     region.user = accessor;
     ocsd_err_t error =
         SL_RESERVE(handle->accessors, 1) ? add_region(handle, accessor, region) : OCSD_ERR_MEM;
@@ -247,6 +254,8 @@ ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t address
 
     if (!self || !self->has_memory)
         return self ? OCSD_ERR_NOT_INIT : OCSD_ERR_INVALID_PARAM_VAL;
+    if (self->in_read)
+        return OCSD_ERR_FAIL;
     for (size_t i = 0; i < self->accessors.count; i++) {
         struct dcd_accessor **accessor = &self->accessors.items[i];
 

@@ -203,6 +203,24 @@ TEST(a_late_first_wait_does_not_claim_the_whole_block)
     finish("");
 }
 
+static uint32_t read_and_remap(const void *context, ocsd_vaddr_t address,
+                               ocsd_mem_space_acc_t space, uint32_t size, uint8_t *out)
+{
+    assert_int_equal(ocsd_dt_remove_mem_acc(client.tree, address, space), OCSD_ERR_FAIL);
+    assert_int_equal(ocsd_dt_add_buffer_mem_acc(client.tree, 0x10000, space, out, 4),
+                     OCSD_ERR_FAIL);
+    return read_loop(context, address, space, size, out);
+}
+
+TEST(accessors_cannot_change_inside_a_memory_callback)
+{
+    start_etm4(0);
+    ocsd_dt_add_callback_mem_acc(client.tree, 0, 0xffff, OCSD_MEM_SPACE_ANY, read_and_remap, NULL);
+    FEED(OCSD_RESP_CONT, ETM4_SYNC, VISIT);
+    assert_int_equal(ocsd_dt_remove_mem_acc(client.tree, 0, OCSD_MEM_SPACE_ANY), OCSD_OK);
+    finish("2 2 2 2 ");
+}
+
 static void pull_the_tree_away(void)
 {
     assert_int_equal(ocsd_dt_process_data(client.tree, OCSD_OP_RESET, 0, 0, NULL, NULL),
@@ -298,6 +316,7 @@ int main(void)
         cmocka_unit_test(accessors_may_be_swapped_inside_the_callback),
         cmocka_unit_test(a_late_first_wait_does_not_claim_the_whole_block),
         cmocka_unit_test(no_range_follows_the_one_whose_callback_destroyed_the_tree),
+        cmocka_unit_test(accessors_cannot_change_inside_a_memory_callback),
         cmocka_unit_test(a_tree_destroyed_inside_its_callback_stops_first),
         cmocka_unit_test(an_old_clients_any_space_includes_realm),
         cmocka_unit_test(an_old_client_finds_the_stm_payload),
