@@ -272,12 +272,15 @@ ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t address
 ocsd_err_t ocsd_dt_set_mem_acc_cacheing(dcd_tree_handle_t handle, int enable, uint16_t page_size,
                                         int pages)
 {
-    const struct dcd_handle *self = handle;
+    struct dcd_handle *self = handle;
     bool valid = page_size >= 64 && page_size <= 16384 && pages >= 4 && pages <= 256;
 
     if (self && !self->has_memory)
         return OCSD_ERR_NOT_INIT;
-    return self && (valid || !enable) ? OCSD_OK : OCSD_ERR_INVALID_PARAM_VAL;
+    if (!self || (enable && !valid))
+        return OCSD_ERR_INVALID_PARAM_VAL;
+    self->tree.uncached = !enable;
+    return OCSD_OK;
 }
 
 void ocsd_tl_log_mapped_mem_ranges(dcd_tree_handle_t handle)

@@ -1,5 +1,6 @@
 #include "tree/builtin.h"
 
+#include "flow/follow.h"
 #include "protocol/stm/packet.h"
 #include "tree/protocols.h"
 
@@ -26,8 +27,10 @@ static bool take_input(struct dcd_builtin *builtin, struct sl_input *input)
 {
     const struct dcd_tree *tree = builtin->decoder.tree;
     struct sl_stream *stream = builtin->stream;
-    bool singly = builtin->checked || (!tree->framed && !dcd_tree_in_bulk(tree));
+    bool singly = builtin->checked || tree->uncached || (!tree->framed && !dcd_tree_in_bulk(tree));
 
+    if (SL_UNLIKELY(tree->uncached))
+        sl_flow_distrust_reader(&stream->flow);
     if (builtin->decoder.watched || !dcd_decodes(&builtin->decoder) ||
         (singly && !dcd_is_etm4(&builtin->decoder)))
         return take_packet(builtin, input);

@@ -43,6 +43,7 @@ struct dcd_tree {
     bool framed;
     bool tells_of_flush; /* some decoder or sink wants to know */
     bool code_changed;   /* since the graph was built */
+    bool uncached;       /* a reader's code may change between any two packets */
     struct sl_graph *graph;
     struct dcd_logger *logger;
     struct dcd_decoder *decoders[SL_TRACE_IDS + 1]; /* by trace ID; without frames, in slot 0 */

@@ -12,7 +12,7 @@
 #define AT_0X1000(context) 0x85, 0x00, 0x08, 0, 0, 0, 0, 0, 0, context
 #define ETM3_SYNC_AT_0X1000 0, 0, 0, 0, 0, 0x80, 0x08, 0x21, 0x00, 0x10, 0x00, 0x00
 
-enum { EL0_NS = 0x30, EL1_REALM = 0x39, ATOMS_EE = 0xdb };
+enum { EL0_NS = 0x30, EL1_REALM = 0x39, ONE_E = 0xf7, ATOMS_EE = 0xdb };
 
 static const uint32_t loops[][4] = {{NOP, BRANCH_BACK(1)}, {NOP, NOP, BRANCH_BACK(2)}};
 
@@ -221,6 +221,16 @@ TEST(accessors_cannot_change_inside_a_memory_callback)
     finish("2 2 2 2 ");
 }
 
+TEST(with_caching_off_code_may_change_between_packets)
+{
+    start_etm4(0);
+    add_callback(NULL);
+    assert_int_equal(ocsd_dt_set_mem_acc_cacheing(client.tree, 0, 0, 0), OCSD_OK);
+    client.at_range = switch_loop;
+    FEED(OCSD_RESP_CONT, ETM4_SYNC, AT_0X1000(EL0_NS), ONE_E, ONE_E, ONE_E);
+    finish("2 3 2 ");
+}
+
 static void pull_the_tree_away(void)
 {
     assert_int_equal(ocsd_dt_process_data(client.tree, OCSD_OP_RESET, 0, 0, NULL, NULL),
@@ -317,6 +327,7 @@ int main(void)
         cmocka_unit_test(a_late_first_wait_does_not_claim_the_whole_block),
         cmocka_unit_test(no_range_follows_the_one_whose_callback_destroyed_the_tree),
         cmocka_unit_test(accessors_cannot_change_inside_a_memory_callback),
+        cmocka_unit_test(with_caching_off_code_may_change_between_packets),
         cmocka_unit_test(a_tree_destroyed_inside_its_callback_stops_first),
         cmocka_unit_test(an_old_clients_any_space_includes_realm),
         cmocka_unit_test(an_old_client_finds_the_stm_payload),

@@ -98,7 +98,7 @@ OCSD_C_API ocsd_err_t ocsd_dt_add_callback_trcid_mem_acc(dcd_tree_handle_t handl
 OCSD_C_API ocsd_err_t ocsd_dt_remove_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t address,
                                              ocsd_mem_space_acc_t spaces);
 
-/* Checks its arguments and has no other effect: decoded blocks are kept, not pages. */
+/* When off, code is read again for each packet. The sizes are only checked. */
 OCSD_C_API ocsd_err_t ocsd_dt_set_mem_acc_cacheing(dcd_tree_handle_t handle, int enable,
                                                    uint16_t page_size, int pages);
 OCSD_C_API void ocsd_tl_log_mapped_mem_ranges(dcd_tree_handle_t handle);
