@@ -11,7 +11,6 @@ struct dcd_handle {
     struct sl_code code; /* the accessors' regions */
     SL_ARRAY(struct dcd_accessor *) accessors;
     bool has_memory; /* an accessor was added at some time */
-    bool has_buffer; /* likewise, of the client's own memory */
     bool in_read;    /* a memory callback runs, and the decoder points into `code` */
     struct dcd_output *element_printer;
 

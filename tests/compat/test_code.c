@@ -20,6 +20,7 @@ static struct {
     dcd_tree_handle_t tree;
     unsigned contexts, loop;
     void (*at_context)(void), (*at_range)(void);
+    uint32_t buffer[4];
     char seen[256];
 } client;
 
@@ -162,6 +163,22 @@ TEST(so_may_a_buffer)
         FEED(OCSD_RESP_CONT, ETM4_SYNC, VISIT);
     }
     finish("2 2 2 2 3 3 3 3 ");
+}
+
+static void rewrite_buffer(void)
+{
+    switch_loop();
+    memcpy(client.buffer, loops[client.loop], sizeof client.buffer);
+}
+
+TEST(a_buffer_may_be_rewritten_at_a_context)
+{
+    start_etm4(0);
+    memcpy(client.buffer, loops[0], sizeof client.buffer);
+    add_buffer(client.buffer);
+    client.at_context = rewrite_buffer;
+    FEED(OCSD_RESP_CONT, ETM4_SYNC, VISIT, VISIT, VISIT);
+    finish("2 2 2 2 3 3 3 3 2 2 2 2 ");
 }
 
 TEST(accessors_may_be_swapped_inside_the_callback)
@@ -328,6 +345,7 @@ int main(void)
         cmocka_unit_test(no_range_follows_the_one_whose_callback_destroyed_the_tree),
         cmocka_unit_test(accessors_cannot_change_inside_a_memory_callback),
         cmocka_unit_test(with_caching_off_code_may_change_between_packets),
+        cmocka_unit_test(a_buffer_may_be_rewritten_at_a_context),
         cmocka_unit_test(a_tree_destroyed_inside_its_callback_stops_first),
         cmocka_unit_test(an_old_clients_any_space_includes_realm),
         cmocka_unit_test(an_old_client_finds_the_stm_payload),
