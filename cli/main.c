@@ -4,6 +4,12 @@
 #include "output.h"
 #include "signals.h"
 
+#include <malloc.h>
+
+/* Left alone, glibc raises this to 32 MiB, and then large tables leave holes in the heap that still
+ * count as data memory. */
+enum { OWN_MAPPING_BYTES = 4 << 20 };
+
 static enum cli_status run(struct cli *cli)
 {
     if (cli->wants_help) {
@@ -62,6 +68,8 @@ static enum cli_status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * OWN_MAPPING_BYTES);
     setvbuf(stderr, NULL, _IOLBF, 0);
     cli_install_signal_handlers();
 

@@ -109,9 +109,8 @@ static bool take_counts(struct sl_hot *hot)
     ok = ok && sl_result_absorb(&result, &hot->losses);
     sl_result_release(&hot->losses);
     hot->losses = result;
-    sl_result_combine(&hot->losses);
     sl_counts_settle(hot->counts);
-    return ok;
+    return ok && sl_result_combine(&hot->losses);
 }
 
 static bool add_row(struct sl_hot *hot, const struct sl_flat_row *flat)

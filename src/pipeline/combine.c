@@ -3,29 +3,27 @@
 
 #include <stdlib.h>
 
+struct key {
+    uint64_t words[4];
+};
+
 struct kind {
     size_t size;
-    int (*compare)(const void *a, const void *b);
+    struct key (*key_of)(const void *entry);
     void (*add)(void *sum, const void *entry);
     bool (*is_nothing)(const void *entry);
 };
 
-static int compare_keys(const struct sl_place *a, uint64_t a_first, uint64_t a_second,
-                        const struct sl_place *b, uint64_t b_first, uint64_t b_second)
+static struct key key_at(const struct sl_place *place, uint64_t first, uint64_t second)
 {
-    uint64_t left[] = {a_first, a_second, (uintptr_t)a->code, a->spaces, (uint32_t)a->thread};
-    uint64_t right[] = {b_first, b_second, (uintptr_t)b->code, b->spaces, (uint32_t)b->thread};
-
-    for (size_t i = 0; i < SL_COUNT_OF(left); i++)
-        if (left[i] != right[i])
-            return SL_COMPARE(left[i], right[i]);
-    return 0;
+    return (struct key){{first, second, (uintptr_t)place->code,
+                         (uint64_t)place->spaces << 32 | (uint32_t)place->thread}};
 }
 
-static int compare_misses(const void *left, const void *right)
+static struct key key_of_miss(const void *entry)
 {
-    const struct sl_miss *a = left, *b = right;
-    return compare_keys(&a->place, a->address, 0, &b->place, b->address, 0);
+    const struct sl_miss *miss = entry;
+    return key_at(&miss->place, miss->address, 0);
 }
 
 static void add_miss(void *sum, const void *entry)
@@ -46,11 +44,10 @@ static uint64_t shape_of(const struct sl_range *range)
            (unsigned)range->conditional << 8 | range->isa;
 }
 
-static int compare_ranges(const void *left, const void *right)
+static struct key key_of_range(const void *entry)
 {
-    const struct sl_range_count *a = left, *b = right;
-    return compare_keys(&a->place, a->range.start, shape_of(&a->range), &b->place, b->range.start,
-                        shape_of(&b->range));
+    const struct sl_range_count *count = entry;
+    return key_at(&count->place, count->range.start, shape_of(&count->range));
 }
 
 static void add_range(void *sum, const void *entry)
@@ -69,10 +66,10 @@ static bool is_no_range(const void *entry)
     return !count->hits[0] && !count->hits[1] && !count->cycles;
 }
 
-static int compare_pairs(const void *left, const void *right)
+static struct key key_of_pair(const void *entry)
 {
-    const struct sl_pair_count *a = left, *b = right;
-    return compare_keys(&a->place, a->from, a->to, &b->place, b->from, b->to);
+    const struct sl_pair_count *pair = entry;
+    return key_at(&pair->place, pair->from, pair->to);
 }
 
 static void add_pair(void *sum, const void *entry)
@@ -85,30 +82,71 @@ static bool is_no_pair(const void *entry)
     return !((const struct sl_pair_count *)entry)->hits;
 }
 
-/* Returns how many entries are left. */
-static size_t combine(void *items, size_t count, struct kind kind)
+/* The entries that are kept so far. A slot holds 1 + an entry's index, or 0. */
+struct table {
+    char *entries;
+    uint32_t *slots;
+    uint32_t slot_count;
+};
+
+static uint32_t *slot_for(const struct table *table, const struct kind *kind, struct key key)
 {
-    char *entries = items;
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < SL_COUNT_OF(key.words); i++)
+        hash = sl_hash(hash ^ key.words[i]);
+    for (uint32_t at = (uint32_t)(hash * table->slot_count >> 32);;) {
+        uint32_t *slot = &table->slots[at];
+        if (!*slot)
+            return slot;
+        struct key found = kind->key_of(table->entries + (*slot - 1) * kind->size);
+        if (!memcmp(&found, &key, sizeof key))
+            return slot;
+        at = at + 1 < table->slot_count ? at + 1 : 0;
+    }
+}
+
+static size_t drop_nothings(char *entries, size_t count, const struct kind *kind)
+{
     size_t kept = 0;
 
-    if (count)
-        qsort(entries, count, kind.size, kind.compare);
-    for (size_t at = 0; at < count;) {
-        char *sum = memmove(entries + kept * kind.size, entries + at * kind.size, kind.size);
-        for (at++; at < count && kind.compare(sum, entries + at * kind.size) == 0; at++)
-            kind.add(sum, entries + at * kind.size);
-        kept += !kind.is_nothing(sum);
-    }
+    for (char *entry = entries; entry < entries + count * kind->size; entry += kind->size)
+        if (!kind->is_nothing(entry))
+            memmove(entries + kept++ * kind->size, entry, kind->size);
     return kept;
 }
 
-void sl_result_combine(struct sl_result *result)
+static bool combine(void *items, size_t *count, const struct kind *kind)
 {
-    struct kind misses = {sizeof(struct sl_miss), compare_misses, add_miss, is_no_miss};
-    struct kind ranges = {sizeof(struct sl_range_count), compare_ranges, add_range, is_no_range};
-    struct kind pairs = {sizeof(struct sl_pair_count), compare_pairs, add_pair, is_no_pair};
+    if (!*count)
+        return true;
 
-    result->misses.count = combine(result->misses.items, result->misses.count, misses);
-    result->ranges.count = combine(result->ranges.items, result->ranges.count, ranges);
-    result->pairs.count = combine(result->pairs.items, result->pairs.count, pairs);
+    struct table table = {.entries = items, .slot_count = (uint32_t)*count * 3};
+    uint32_t kept = 0;
+    if (*count > UINT32_MAX / 3 || !(table.slots = calloc(table.slot_count, sizeof *table.slots)))
+        return false;
+    for (size_t i = 0; i < *count; i++) {
+        const char *entry = table.entries + i * kind->size;
+        uint32_t *slot = slot_for(&table, kind, kind->key_of(entry));
+        if (*slot) {
+            kind->add(table.entries + (*slot - 1) * kind->size, entry);
+        } else {
+            memmove(table.entries + kept * kind->size, entry, kind->size);
+            *slot = ++kept;
+        }
+    }
+    free(table.slots);
+    *count = drop_nothings(table.entries, kept, kind);
+    return true;
+}
+
+bool sl_result_combine(struct sl_result *result)
+{
+    struct kind misses = {sizeof(struct sl_miss), key_of_miss, add_miss, is_no_miss};
+    struct kind ranges = {sizeof(struct sl_range_count), key_of_range, add_range, is_no_range};
+    struct kind pairs = {sizeof(struct sl_pair_count), key_of_pair, add_pair, is_no_pair};
+
+    return combine(result->misses.items, &result->misses.count, &misses) &&
+           combine(result->ranges.items, &result->ranges.count, &ranges) &&
+           combine(result->pairs.items, &result->pairs.count, &pairs);
 }

@@ -244,8 +244,8 @@ static enum sl_status run_all(struct relay *relay, struct runner *runners, unsig
     for (unsigned i = 1; i < started; i++)
         pthread_join(runners[i].thread, NULL);
 
-    if (relay->status == SL_OK && relay->took_back)
-        sl_result_combine(relay->result);
+    if (relay->status == SL_OK && relay->took_back && !sl_result_combine(relay->result))
+        return SL_ERR_MEMORY;
     return relay->status;
 }
 

@@ -100,11 +100,19 @@ bool sl_result_harvest(struct sl_result *result, struct sl_graph *graph, bool wi
     return harvest_pairs(result, graph);
 }
 
+/* The shorter list is copied to the longer, so that a long one never exists twice. */
 #define MOVE_ALL(to, from)                                                                         \
-    (!(from).count ||                                                                              \
-     (SL_RESERVE(to, (from).count) &&                                                              \
-      (memcpy((to).items + (to).count, (from).items, (from).count * sizeof *(from).items),         \
-       (to).count += (from).count, (from).count = 0, true)))
+    __extension__({                                                                                \
+        if ((to).count < (from).count) {                                                           \
+            __typeof__(to) shorter = (to);                                                         \
+            (to) = (from);                                                                         \
+            (from) = shorter;                                                                      \
+        }                                                                                          \
+        bool has_room = SL_RESERVE(to, (from).count);                                              \
+        while (has_room && (from).count)                                                           \
+            (to).items[(to).count++] = (from).items[--(from).count];                               \
+        has_room;                                                                                  \
+    })
 
 bool sl_result_absorb(struct sl_result *result, struct sl_result *other)
 {

@@ -69,8 +69,8 @@ bool sl_result_harvest(struct sl_result *result, struct sl_graph *graph, bool wi
 /* Moves the counts of `other` to the result; false if memory runs out. */
 bool sl_result_absorb(struct sl_result *result, struct sl_result *other);
 
-/* Adds up repeated entries, and drops those that come to nothing. */
-void sl_result_combine(struct sl_result *result);
+/* Adds up repeated entries, and drops those that come to nothing; false if memory runs out. */
+bool sl_result_combine(struct sl_result *result);
 
 void sl_result_release(struct sl_result *result);
 

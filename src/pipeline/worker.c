@@ -62,8 +62,8 @@ static void make_room(struct sl_worker *worker)
 
     if (!sl_result_harvest(&worker->harvest, graph, keeps_ranges(worker)))
         graph->out_of_memory = true;
-    if (size_of(&worker->harvest) > 2 * worker->combined_size) {
-        sl_result_combine(&worker->harvest);
+    if (size_of(&worker->harvest) > worker->combined_size + worker->combined_size / 4) {
+        graph->out_of_memory |= !sl_result_combine(&worker->harvest);
         worker->combined_size = size_of(&worker->harvest);
     }
     sl_graph_clear(graph);
@@ -119,7 +119,10 @@ bool sl_worker_next(struct sl_worker *worker, struct sl_batch *batch)
 
 bool sl_worker_hand_over(struct sl_worker *worker, struct sl_result *result)
 {
+    bool has_repeats = worker->combined_size;
+
     worker->combined_size = 0;
     return sl_result_absorb(result, &worker->harvest) &&
-           sl_result_harvest(result, worker->graph, keeps_ranges(worker));
+           sl_result_harvest(result, worker->graph, keeps_ranges(worker)) &&
+           (!has_repeats || sl_result_combine(result));
 }

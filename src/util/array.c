@@ -2,9 +2,14 @@
 
 #include <stdlib.h>
 
+/* Past this, unused room matters more than growing often: realloc then remaps, and copies nothing.
+ */
+enum { LARGE_BYTES = 4 << 20 };
+
 bool sl_array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
-    size_t larger = SL_MAX(needed, *capacity * 2 + 8);
+    size_t extra = *capacity * item_size < LARGE_BYTES ? *capacity + 8 : *capacity / 8;
+    size_t larger = SL_MAX(needed, *capacity + extra);
     void *memory;
 
     memcpy(&memory, items, sizeof memory);
