@@ -1,5 +1,7 @@
 #include "analysis/executed.h"
 
+#include "util/sort.h"
+
 #include <stdlib.h>
 
 static int compare_addresses(const void *left, const void *right)
@@ -20,15 +22,15 @@ static bool add(sl_executed_list *list, struct sl_map *known, struct sl_executed
     return index && *index;
 }
 
-bool sl_list_executed(sl_executed_list *list, const struct sl_image_counts *entry,
+bool sl_list_executed(sl_executed_list *list, const struct sl_counted_run *runs, size_t run_count,
                       const struct sl_binary *binary, uint64_t start, uint64_t end)
 {
     struct sl_map known = {0};
     bool ok = true;
 
-    SL_EACH (run, entry->runs) {
-        struct sl_counted_run rest = *run;
-        uint64_t address = sl_binary_link_address(binary, run->start);
+    for (size_t i = 0; i < run_count; i++) {
+        struct sl_counted_run rest = runs[i];
+        uint64_t address = sl_binary_link_address(binary, rest.start);
 
         while (ok && rest.count && rest.size && address < end && address + rest.size > start) {
             const uint8_t *bytes = sl_bytes_of_run(&rest, sl_binary_image(binary));
@@ -41,6 +43,6 @@ bool sl_list_executed(sl_executed_list *list, const struct sl_image_counts *entr
         }
     }
     sl_map_release(&known);
-    SL_SORT(*list, compare_addresses);
+    SL_SORT_BY_KEY(*list, compare_addresses);
     return ok;
 }

@@ -8,6 +8,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { BATCH_RUNS = 64 };
+
 /* All the calls from one place to one routine. */
 struct arc {
     uint32_t caller, callee;
@@ -87,27 +89,51 @@ static void write_cost(struct writer *writer, uint64_t address, uint32_t line, u
     fprintf(writer->out, "0x%" PRIx64 " %" PRIu32 " %" PRIu64 "\n", address, line, cost);
 }
 
+/* `routine` is the one whose costs are being written. */
+static void write_instructions(struct writer *writer, struct sl_routine *routine,
+                               const sl_executed_list *list)
+{
+    SL_EACH (executed, *list) {
+        uint64_t address = executed->link_address;
+        const struct sl_function *function = sl_binary_function_at(routine->binary, address, NULL);
+
+        if (!function)
+            continue;
+        if (function != routine->function) {
+            routine->function = function;
+            routine->start = function->start;
+            routine->name = sl_function_name(routine->binary, function);
+            name_routine(writer, routine, false);
+        }
+        write_cost(writer, address, move_to(writer, routine, address), executed->count);
+    }
+}
+
+/* How many of the settled runs to list together: a batch, and all that overlap it. */
+static size_t batch_size(const struct sl_counted_run *runs, size_t left)
+{
+    size_t count = 0;
+
+    for (uint64_t end = 0; count < left && (count < BATCH_RUNS || runs[count].start < end); count++)
+        end = SL_MAX(end, runs[count].start + runs[count].size);
+    return count;
+}
+
 static void write_functions(struct writer *writer, struct sl_image_counts *entry)
 {
     struct sl_routine routine = {
         .entry = entry, .binary = sl_counts_binary(writer->profile->routines.counts, entry)};
     sl_executed_list list = {0};
 
-    writer->out_of_memory |=
-        !routine.binary || !sl_list_executed(&list, entry, routine.binary, 0, UINT64_MAX);
-    SL_EACH (executed, list) {
-        uint64_t address = executed->link_address;
-        const struct sl_function *function = sl_binary_function_at(routine.binary, address, NULL);
+    writer->out_of_memory |= !routine.binary;
+    for (size_t at = 0, count; at < entry->runs.count && !writer->out_of_memory; at += count) {
+        const struct sl_counted_run *runs = entry->runs.items + at;
 
-        if (!function)
-            continue;
-        if (function != routine.function) {
-            routine.function = function;
-            routine.start = function->start;
-            routine.name = sl_function_name(routine.binary, function);
-            name_routine(writer, &routine, false);
-        }
-        write_cost(writer, address, move_to(writer, &routine, address), executed->count);
+        count = batch_size(runs, entry->runs.count - at);
+        list.count = 0;
+        writer->out_of_memory =
+            !sl_list_executed(&list, runs, count, routine.binary, 0, UINT64_MAX);
+        write_instructions(writer, &routine, &list);
     }
     free(list.items);
 }

@@ -111,7 +111,8 @@ bool sl_write_annotation(FILE *out, const struct sl_flat_row *row,
 {
     sl_executed_list list = {0};
     source_list sources = {0};
-    bool ok = sl_list_executed(&list, row->entry, row->binary, row->start, row->end);
+    bool ok = sl_list_executed(&list, row->entry->runs.items, row->entry->runs.count, row->binary,
+                               row->start, row->end);
 
     fprintf(out, "{\"is_cut\":%s,\"code\":[", list.count > MOST_INSTRUCTIONS ? "true" : "false");
     for (size_t i = 0; ok && i < SL_MIN(list.count, MOST_INSTRUCTIONS); i++) {
