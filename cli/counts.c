@@ -27,6 +27,7 @@ static bool filters_by_moment(const struct cli *cli)
     return cli->time_span || cli->filter.threads.count || cli->filter.processes.count;
 }
 
+/* CLI_FOUND_FAULT if the job ran, but nothing could be decoded. */
 static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, unsigned counting,
                                struct sl_counts *counts, struct sl_result *result)
 {
@@ -42,7 +43,8 @@ static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, 
         status = SL_ERR_MEMORY;
     if (status == SL_OK)
         name_capture(cli, job->capture, result);
-    return cli_finish_job(job, status, result);
+    outcome = cli_finish_job(job, status, result);
+    return status == SL_OK && outcome != CLI_DONE ? CLI_FOUND_FAULT : outcome;
 }
 
 static enum cli_status add_capture(const struct cli *cli, const char *path, unsigned counting,
@@ -62,6 +64,12 @@ static enum cli_status add_capture(const struct cli *cli, const char *path, unsi
     job.options.split_threads = counting & CLI_SPLIT_THREADS;
     if (outcome == CLI_DONE && !(counting & CLI_NO_COUNTS))
         outcome = run_job(cli, &job, counting, counts, &result);
+    if (outcome == CLI_FOUND_FAULT) {
+        bool goes_on = visitor && visitor->decoded_nothing;
+        if (goes_on)
+            *visitor->decoded_nothing = true;
+        outcome = goes_on ? CLI_DONE : CLI_FAILED;
+    }
     free(result.ranges.items); /* now in the counts, and a visitor needs the room */
     memset(&result.ranges, 0, sizeof result.ranges);
     if (outcome == CLI_DONE && visitor)

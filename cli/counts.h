@@ -23,6 +23,8 @@ struct cli_visitor {
     enum cli_status (*visit)(void *user, struct sl_capture *capture, const struct sl_job *job,
                              struct sl_result *result);
     void *user;
+    /* If given, a capture in which nothing could be decoded is still visited, and sets this. */
+    bool *decoded_nothing;
 };
 
 /* Like cli_count, into counts that exist. With a visitor, saved counts are refused. */

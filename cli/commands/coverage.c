@@ -42,8 +42,6 @@ static enum cli_status check_lcov(const struct sl_counts *counts)
     }
     if (cli_check_memory(counts, true) != CLI_DONE)
         return CLI_FAILED;
-    if (cli_check_memory(counts, true) != CLI_DONE)
-        return CLI_FAILED;
     return has_any ? CLI_DONE
                    : cli_fail("lcov needs source lines, which no image has; --format json gives "
                               "the addresses that ran");

@@ -166,7 +166,7 @@ static enum cli_status count(struct cli *cli, struct sl_counts *counts)
     cli->reads_twice = !(counting & CLI_NO_COUNTS);
 
     enum cli_status outcome =
-        cli_count_into(cli, counting, counts, &(struct cli_visitor){add_stacks, cli});
+        cli_count_into(cli, counting, counts, &(struct cli_visitor){add_stacks, cli, NULL});
     cli_finish_call_profile(&calls);
     return outcome;
 }

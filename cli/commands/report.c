@@ -85,10 +85,17 @@ static enum cli_status run(struct cli *cli)
     if (!counts)
         return cli_check(SL_ERR_MEMORY, NULL);
 
-    enum cli_status status =
-        cli_count_into(cli, CLI_DIRECT_JUMPS, counts, &(struct cli_visitor){visit, &report});
+    bool decoded_nothing = false;
+    struct cli_visitor visitor = {visit, &report, &decoded_nothing};
+    cli->open.keep_unknown = true;
+
+    enum cli_status status = cli_count_into(cli, CLI_DIRECT_JUMPS, counts, &visitor);
     if (status == CLI_DONE)
         status = add_profile(&report);
+    if (status == CLI_DONE && decoded_nothing) {
+        cli_note("the page has no profile, but it holds the doctor's findings");
+        status = CLI_FOUND_FAULT;
+    }
     sl_call_profile_release(&report.calls);
     sl_counts_free(counts);
     return status;

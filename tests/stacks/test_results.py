@@ -19,8 +19,8 @@ RUN = "on:main E >f >leaf >f+2 >f+2 >main+1 E E >main+2 E"
 AWKWARD = '</script><b>a;b "c"\n'
 
 
-def report_data(*words):
-    page = sightline("report", *words).stdout
+def report_data(*words, status=0):
+    page = sightline("report", *words, status=status).stdout
     blocks = re.findall(r'<script type="application/json" id="(\w+)-data">(.*?)</script>', page,
                         re.DOTALL)
     return {name: json.loads(text) for name, text in blocks}
@@ -207,6 +207,16 @@ class Report(ResultTest):
         self.assertEqual(sum(step[3] for step in data["activity"]["sources"][0]["steps"]), 1)
         found = data["doctor"]["findings"] + data["doctor"]["notes"]
         self.assertIn("missing-image", [row["cause"] for row in found])
+
+    def test_a_capture_that_decodes_to_nothing_still_gets_its_findings(self):
+        (self.folder / "zeros.bin").write_bytes(bytes(4096))
+        no_code = self.snapshot(Source(PROGRAM.trace("on:main" + " E" * 200)))
+        for capture in self.folder / "zeros.bin", no_code:
+            data = report_data(capture, status=1)
+            self.assertEqual(data["profile"]["instructions"], 0)
+            self.assertTrue(data["doctor"]["findings"])
+        sightline("report", no_code, "-o", self.folder / "page.html", status=1)
+        self.assertIn("missing-image", (self.folder / "page.html").read_text())
 
 
 class Names(ResultTest):

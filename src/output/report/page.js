@@ -62,7 +62,8 @@ function drawNotices() {
   const {gaps, lost_branches: branches, unsynced_bytes: skipped} = profile.losses;
   const lacks = new Map(),
     lines = [];
-  if (!profile.instructions) lines.push("No instructions were traced, so there is no profile.");
+  if (!profile.instructions)
+    lines.push("No instructions could be decoded, so there is no profile.");
   if (gaps || branches || skipped)
     lines.push(
       `More ran than is shown: ${counted(gaps, "gap")}, ${counted(branches, "branch outcome")} ` +
