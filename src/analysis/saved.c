@@ -164,7 +164,8 @@ static bool read_run(struct reader *reader)
     run.count = read_number(reader, 10, UINT64_MAX);
     run.taken = read_number(reader, 10, run.count);
     run.cycles = read_number(reader, 10, UINT64_MAX);
-    reader->is_valid &= run.last_size >= 2;
+    reader->is_valid &= run.last_size >= 2 && run.size <= UINT64_C(4) * run.instructions &&
+                        run.size - 1 <= UINT64_MAX - run.start;
     return !reader->is_valid || SL_APPEND(entry->runs, run);
 }
 

@@ -74,6 +74,8 @@ class Merge(LoopTest):
                                  (text[:-4], "cut short"), (text[:-12], "cut short"),
                                  (text + text, "follows the end"),
                                  (text.replace("run 0", "run 1"), "a:9: not a valid record"),
+                                 (text.replace(" 12 3 ", " 2000000000 3 "), "a:9: not a valid"),
+                                 (text.replace("run 0 1000", "run 0 " + "f" * 16), "not a valid"),
                                  (text.replace("gaps 0", "gaps -1"), "not a valid record"),
                                  (text.replace("program", "%"), "not a valid record")]:
             saved.write_text(content)
