@@ -1,9 +1,11 @@
 /* Valgrind's callgrind format. A function's own cost is given by instruction and source line, from
  * the counts. Code without a symbol has its cost at the address where it was entered. */
 #include "analysis/executed.h"
+#include "output/counts.h"
 #include "output/escape.h"
 #include "output/stacks.h"
 #include "symbols/lines.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,8 +29,9 @@ struct writer {
 
 enum name_kind { OBJECT, SOURCE, FUNCTION, NAME_KINDS };
 
+/* Readers add up functions of one name, so those come with their image, to mark its build. */
 static void write_name(struct writer *writer, const char *key, enum name_kind kind,
-                       const char *name)
+                       const char *name, const struct sl_image_counts *entry)
 {
     static const char unknown[] = "???";
     const char *text = name ? name : unknown;
@@ -41,6 +44,8 @@ static void write_name(struct writer *writer, const char *key, enum name_kind ki
         *number = writer->names.count;
         fprintf(writer->out, "%s=(%" PRIu64 ") ", key, *number);
         sl_write_escaped(writer->out, text, SL_FOR_TERMINAL);
+        if (entry)
+            fputs(sl_build_mark(writer->profile->routines.counts, entry).text, writer->out);
         fputc('\n', writer->out);
     }
 }
@@ -65,9 +70,9 @@ static void name_routine(struct writer *writer, const struct sl_routine *routine
     const char *object = image && image->path ? image->path : image ? image->name : NULL;
     const char *file = home_line(routine).file;
 
-    write_name(writer, is_callee ? "cob" : "ob", OBJECT, object);
-    write_name(writer, is_callee ? "cfi" : "fl", SOURCE, file);
-    write_name(writer, is_callee ? "cfn" : "fn", FUNCTION, routine->name);
+    write_name(writer, is_callee ? "cob" : "ob", OBJECT, object, NULL);
+    write_name(writer, is_callee ? "cfi" : "fl", SOURCE, file, NULL);
+    write_name(writer, is_callee ? "cfn" : "fn", FUNCTION, routine->name, routine->entry);
     if (!is_callee)
         writer->file = file;
 }
@@ -78,7 +83,7 @@ static uint32_t move_to(struct writer *writer, const struct sl_routine *routine,
     struct sl_line line = line_at(routine, address);
 
     if (line.file && line.file != writer->file) {
-        write_name(writer, "fi", SOURCE, line.file);
+        write_name(writer, "fi", SOURCE, line.file, NULL);
         writer->file = line.file;
     }
     return line.number;
@@ -86,7 +91,11 @@ static uint32_t move_to(struct writer *writer, const struct sl_routine *routine,
 
 static void write_cost(struct writer *writer, uint64_t address, uint32_t line, uint64_t cost)
 {
-    fprintf(writer->out, "0x%" PRIx64 " %" PRIu32 " %" PRIu64 "\n", address, line, cost);
+    char text[64 + SL_TEXT_SLACK];
+    char *end = sl_put_decimal(sl_put(sl_put_hex(sl_put(text, "0x"), address, 0), " "), line);
+
+    end = sl_put(sl_put_decimal(sl_put(end, " "), cost), "\n");
+    fwrite_unlocked(text, 1, (size_t)(end - text), writer->out);
 }
 
 /* `routine` is the one whose costs are being written. */

@@ -14,8 +14,16 @@ void sl_json_name_binary(struct sl_json *json, const struct sl_binary *binary);
 /* One line that says what the trace lost, or that it lost nothing. */
 void sl_write_losses(FILE *out, const struct sl_count_totals *totals);
 
-/* The image's file name, for a table. If another image has the same, it is followed by the start of
- * its build ID or checksum. */
+/* What follows a name to tell builds apart: the start of the build ID or checksum if another image
+ * has the same file name, and otherwise nothing. */
+struct sl_build_mark {
+    char text[12];
+};
+
+struct sl_build_mark sl_build_mark(const struct sl_counts *counts,
+                                   const struct sl_image_counts *entry);
+
+/* The image's file name with that mark, for a table. */
 struct sl_image_label {
     char text[320];
 };

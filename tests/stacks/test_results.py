@@ -6,7 +6,7 @@ from collections import Counter
 from support import perf_data
 from support.command import Source, sightline, sightline_json
 from support.encoded import encode
-from support.loops import SYNC, timestamp
+from support.loops import SYNC, loop, timestamp, visit
 from support.profiles import instructions_by_name
 from support.samples import DEMO, E, RESERVED
 from support.stacks import (BASE, UNKNOWN, Program, Slice, StackTest, callgrind_total, folded,
@@ -87,6 +87,13 @@ class Profiles(ResultTest):
 
     def test_captures_add_up(self):
         self.assertEqual(folded(DEMO, DEMO), {stack: 2 * n for stack, n in folded(DEMO).items()})
+
+    def test_different_builds_of_one_name_stay_apart(self):
+        captures = [self.snapshot(Source(SYNC + visit(BASE, 10)), code={BASE: loop(length)})
+                    for length in (2, 3)]
+        self.assertEqual(sorted(folded(*captures).values()), [20, 30])
+        text = sightline("profile", "--format", "callgrind", *captures).stdout
+        self.assertEqual(len(set(re.findall(r"fn=\(\d+\) (code0.*)", text))), 2)
 
     def test_innermost_frames_equal_the_flat_profile(self):
         innermost = Counter()
@@ -215,8 +222,9 @@ class Report(ResultTest):
             data = report_data(capture, status=1)
             self.assertEqual(data["profile"]["instructions"], 0)
             self.assertTrue(data["doctor"]["findings"])
-        sightline("report", no_code, "-o", self.folder / "page.html", status=1)
-        self.assertIn("missing-image", (self.folder / "page.html").read_text())
+        page = self.folder / "page.html"
+        sightline("report", no_code, "-o", page, status=1)
+        self.assertIn(data["doctor"]["findings"][0]["cause"], page.read_text())
 
 
 class Names(ResultTest):
