@@ -62,6 +62,7 @@ static enum cli_status add_capture(const struct cli *cli, const char *path, unsi
     job.selection.sources = sources;
     job.options.pairs = (counting & CLI_ALL_JUMPS) == CLI_ALL_JUMPS;
     job.options.split_threads = counting & CLI_SPLIT_THREADS;
+    job.sums_threads = counting & CLI_THREAD_SUMS;
     if (outcome == CLI_DONE && !(counting & CLI_NO_COUNTS))
         outcome = run_job(cli, &job, counting, counts, &result);
     if (outcome == CLI_FOUND_FAULT) {

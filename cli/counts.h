@@ -12,7 +12,8 @@ enum cli_counting {
     CLI_SPLIT_THREADS = 4,
     CLI_SAVING =
         8, /* the output is saved counts, so it may replace saved counts that it includes */
-    CLI_NO_COUNTS = 16 /* the visitor decodes, and fills the result */
+    CLI_NO_COUNTS = 16,  /* the visitor decodes, and fills the result */
+    CLI_THREAD_SUMS = 32 /* of split threads, only the totals are needed */
 };
 
 /* Adds up the operands, and settles. Free the counts even after an error. */

@@ -152,14 +152,19 @@ static enum cli_status add_stacks(void *user, struct sl_capture *capture, const 
                              cli->reads_twice ? NULL : result);
 }
 
+static unsigned thread_counting(const struct cli *cli)
+{
+    if (chosen.grouping != SL_BY_THREAD)
+        return 0;
+    return CLI_SPLIT_THREADS | (chosen.binary || cli->filter.functions.count ? 0 : CLI_THREAD_SUMS);
+}
+
 static enum cli_status count(struct cli *cli, struct sl_counts *counts)
 {
     unsigned counting = formats[cli->format].counting;
 
     if (!chosen.inclusive && formats[cli->format].write != write_stacks)
-        return cli_count_into(cli,
-                              counting | (chosen.grouping == SL_BY_THREAD ? CLI_SPLIT_THREADS : 0),
-                              counts, NULL);
+        return cli_count_into(cli, counting | thread_counting(cli), counts, NULL);
     calls = (struct sl_call_profile){.by_thread = chosen.grouping == SL_BY_THREAD,
                                      .with_sites = cli->format == CALLGRIND,
                                      .routines.counts = counts};

@@ -54,7 +54,10 @@ static enum cli_status visit(void *user, struct sl_capture *capture, const struc
     sl_report_begin(report->out);
 
     enum cli_status status = add_sources(report, job, result);
-    return status == CLI_DONE ? add_diagnosis(report->out, capture) : status;
+    if (status != CLI_DONE)
+        return status;
+    cli_finish_call_profile(&report->calls);
+    return add_diagnosis(report->out, capture);
 }
 
 static enum cli_status add_profile(struct report *report)
@@ -65,7 +68,6 @@ static enum cli_status add_profile(struct report *report)
 
     if (status == SL_ERR_IO)
         cli_warn("showing opcodes without disassembly: %s", error.message);
-    cli_finish_call_profile(&report->calls);
     cli_note_missing_symbols(report->calls.routines.counts);
 
     bool ok =

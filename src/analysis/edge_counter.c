@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_TALLIES = 1 << 17 }; /* in a filtered tally, before they move to its result */
+
 /* An edge that was met since the last hand-over. Number 0 stands for none. */
 struct tally {
     uint64_t hits;
@@ -208,7 +210,7 @@ static void move_counts(struct sl_edge_counter *counter, struct sl_result *resul
     for (size_t i = 1; i < counter->tallies.count; i++) {
         const struct tally *tally = &counter->tallies.items[i];
         ranges[i].hits[tally->edge % 2] = tally->hits;
-        if (tally->hits)
+        if (tally->hits || ranges[i].cycles)
             result->ranges.items[result->ranges.count++] = ranges[i];
     }
     for (size_t i = 0; i < counter->pairs.capacity; i++) {
@@ -222,18 +224,71 @@ static void move_counts(struct sl_edge_counter *counter, struct sl_result *resul
     }
 }
 
-bool sl_edge_counter_hand_over(struct sl_edge_counter *counter, struct sl_result *result)
+/* Leaves only an empty copy of each source's latest tally, which needs room behind the others. */
+static void restart_tallies(struct sl_edge_counter *counter)
 {
+    struct tally *tallies = counter->tallies.items;
+    struct sl_range_count *ranges = counter->ranges.items;
+    size_t end = counter->tallies.count;
+    uint32_t kept = 0;
+
+    for (size_t i = 0; i < counter->job->capture->sources.count; i++) {
+        uint32_t *latest = &counter->sources[i].latest;
+        if (!*latest)
+            continue;
+        tallies[end + kept] = (struct tally){.awaits_target = tallies[*latest].awaits_target};
+        ranges[end + kept] =
+            (struct sl_range_count){.place = ranges[*latest].place, .range = ranges[*latest].range};
+        *latest = ++kept;
+    }
+    memmove(tallies + 1, tallies + end, kept * sizeof *tallies);
+    memmove(ranges + 1, ranges + end, kept * sizeof *ranges);
+    counter->tallies.count = counter->ranges.count = 1 + (size_t)kept;
+}
+
+/* Moves the counts so far to the result. The sources' flows carry on. */
+static bool spill(struct sl_edge_counter *counter, struct sl_result *result)
+{
+    size_t source_count = counter->job->capture->sources.count;
+
+    if (!SL_RESERVE(counter->tallies, source_count) || !SL_RESERVE(counter->ranges, source_count))
+        return false;
+
     bool ok = SL_RESERVE(result->ranges, counter->tallies.count) &&
               SL_RESERVE(result->pairs, counter->pairs.count);
-
     if (ok)
         move_counts(counter, result);
     forget_edges(counter);
-    counter->tallies.count = counter->ranges.count = 1;
+    restart_tallies(counter);
     sl_map_release(&counter->pairs);
-    memset(counter->sources, 0, counter->job->capture->sources.count * sizeof *counter->sources);
     return ok;
+}
+
+bool sl_edge_counter_hand_over(struct sl_edge_counter *counter, struct sl_result *result)
+{
+    memset(counter->sources, 0, counter->job->capture->sources.count * sizeof *counter->sources);
+    return spill(counter, result);
+}
+
+/* Tallies pile up with each clearing of the graph and each break in the flow, so they are moved to
+ * `counted` and added up there. */
+static enum sl_status count_walk(struct sl_edge_counter *counter, struct sl_walk *walk,
+                                 struct sl_result *counted)
+{
+    bool sums_threads = counter->job->sums_threads;
+    struct sl_batch batch;
+    enum sl_status status;
+
+    while ((status = sl_walk_next(walk, &batch)) == SL_OK || status == SL_NEED_INPUT) {
+        if (status == SL_OK && !sl_edge_counter_add(counter, &batch))
+            return SL_ERR_MEMORY;
+        if (counter->tallies.count > MOST_TALLIES &&
+            (!spill(counter, counted) || !sl_result_compact(counted, sums_threads)))
+            return SL_ERR_MEMORY;
+    }
+    if (status != SL_END)
+        return status;
+    return sl_edge_counter_hand_over(counter, counted) ? SL_OK : SL_ERR_MEMORY;
 }
 
 enum sl_status sl_tally_filtered(const struct sl_job *job, const struct sl_filter *filter,
@@ -241,20 +296,18 @@ enum sl_status sl_tally_filtered(const struct sl_job *job, const struct sl_filte
 {
     struct sl_job ordered = *job;
     struct sl_walk *walk = NULL;
-    struct sl_batch batch;
+    struct sl_result counted = {0};
 
     ordered.options.ordered = true;
     struct sl_edge_counter *counter = sl_edge_counter_new(job, filter);
     enum sl_status status = counter ? sl_walk_new(&ordered, &walk) : SL_ERR_MEMORY;
-    while (status == SL_OK || status == SL_NEED_INPUT) {
-        status = sl_walk_next(walk, &batch);
-        if (status == SL_OK && !sl_edge_counter_add(counter, &batch))
-            status = SL_ERR_MEMORY;
-    }
-    if (status == SL_END)
+    if (status == SL_OK)
+        status = count_walk(counter, walk, &counted);
+    if (status == SL_OK)
         status = sl_walk_take_result(walk, result);
-    if (status == SL_OK && !sl_edge_counter_hand_over(counter, result))
+    if (status == SL_OK && !sl_result_absorb(result, &counted))
         status = SL_ERR_MEMORY;
+    sl_result_release(&counted);
     sl_walk_free(walk);
     sl_edge_counter_free(counter);
     return status;

@@ -140,13 +140,41 @@ static bool combine(void *items, size_t *count, const struct kind *kind)
     return true;
 }
 
+static size_t size_of(const struct sl_result *result)
+{
+    return result->misses.count + result->ranges.count + result->pairs.count;
+}
+
 bool sl_result_combine(struct sl_result *result)
 {
     struct kind misses = {sizeof(struct sl_miss), key_of_miss, add_miss, is_no_miss};
     struct kind ranges = {sizeof(struct sl_range_count), key_of_range, add_range, is_no_range};
     struct kind pairs = {sizeof(struct sl_pair_count), key_of_pair, add_pair, is_no_pair};
 
-    return combine(result->misses.items, &result->misses.count, &misses) &&
-           combine(result->ranges.items, &result->ranges.count, &ranges) &&
-           combine(result->pairs.items, &result->pairs.count, &pairs);
+    bool ok = combine(result->misses.items, &result->misses.count, &misses) &&
+              combine(result->ranges.items, &result->ranges.count, &ranges) &&
+              combine(result->pairs.items, &result->pairs.count, &pairs);
+    result->combined_size = size_of(result);
+    return ok;
+}
+
+static void forget_addresses(struct sl_result *result)
+{
+    static const struct sl_range one_instruction = {
+        .end = 4, .instructions = 1, .isa = SL_ISA_A64, .last_size = 4};
+
+    SL_EACH (count, result->ranges) {
+        count->hits[0] = (count->hits[0] + count->hits[1]) * count->range.instructions;
+        count->hits[1] = 0;
+        count->range = one_instruction;
+    }
+}
+
+bool sl_result_compact(struct sl_result *result, bool sums_threads)
+{
+    if (size_of(result) <= result->combined_size + result->combined_size / 4)
+        return true;
+    if (sums_threads)
+        forget_addresses(result);
+    return sl_result_combine(result);
 }

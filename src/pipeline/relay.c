@@ -162,6 +162,22 @@ static bool must_retire(struct runner *runner)
     return retires;
 }
 
+/* Counts that have left a full graph join the others at once, so that no range is held twice. */
+static enum sl_status pool_harvest(struct runner *runner)
+{
+    struct relay *relay = runner->relay;
+    struct sl_result *harvest = &runner->hand.worker.harvest;
+
+    if (!harvest->combined_size)
+        return SL_OK;
+    pthread_mutex_lock(&relay->lock);
+    bool moved = sl_result_absorb(relay->result, harvest);
+    sl_result_release(harvest);
+    moved = moved && sl_result_compact(relay->result, relay->job->sums_threads);
+    pthread_mutex_unlock(&relay->lock);
+    return moved ? SL_OK : SL_ERR_MEMORY;
+}
+
 static enum sl_status work(struct runner *runner)
 {
     do {
@@ -170,6 +186,7 @@ static enum sl_status work(struct runner *runner)
         SL_TRY(take_slot(runner, &slot));
         SL_TRY(sl_leg_attempt(&slot->leg, &runner->hand));
         SL_TRY(hand_in(runner, slot));
+        SL_TRY(pool_harvest(runner));
     } while (!must_retire(runner));
     return SL_END;
 }

@@ -51,6 +51,7 @@ struct sl_result {
     SL_ARRAY(struct sl_miss) misses;        /* in any order, and maybe repeated */
     SL_ARRAY(struct sl_range_count) ranges; /* when counting */
     SL_ARRAY(struct sl_pair_count) pairs;   /* when counting, with options.pairs */
+    size_t combined_size;                   /* of the three lists, when last combined */
 };
 
 /* Returns false if memory runs out. */
@@ -71,6 +72,10 @@ bool sl_result_absorb(struct sl_result *result, struct sl_result *other);
 
 /* Adds up repeated entries, and drops those that come to nothing; false if memory runs out. */
 bool sl_result_combine(struct sl_result *result);
+
+/* The same, if the lists have grown enough since to be worth it. With `sums_threads`, ranges lose
+ * their addresses and keep only their totals of instructions and cycles. */
+bool sl_result_compact(struct sl_result *result, bool sums_threads);
 
 void sl_result_release(struct sl_result *result);
 

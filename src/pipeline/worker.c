@@ -50,22 +50,14 @@ static bool keeps_ranges(const struct sl_worker *worker)
     return !worker->job->options.ordered && !worker->job->totals_only;
 }
 
-static size_t size_of(const struct sl_result *result)
-{
-    return result->misses.count + result->ranges.count + result->pairs.count;
-}
-
 /* Keeps memory bounded by the code in use, however long the trace. */
 static void make_room(struct sl_worker *worker)
 {
     struct sl_graph *graph = worker->graph;
 
-    if (!sl_result_harvest(&worker->harvest, graph, keeps_ranges(worker)))
+    if (!sl_result_harvest(&worker->harvest, graph, keeps_ranges(worker)) ||
+        !sl_result_compact(&worker->harvest, worker->job->sums_threads))
         graph->out_of_memory = true;
-    if (size_of(&worker->harvest) > worker->combined_size + worker->combined_size / 4) {
-        graph->out_of_memory |= !sl_result_combine(&worker->harvest);
-        worker->combined_size = size_of(&worker->harvest);
-    }
     sl_graph_clear(graph);
 }
 
@@ -119,9 +111,9 @@ bool sl_worker_next(struct sl_worker *worker, struct sl_batch *batch)
 
 bool sl_worker_hand_over(struct sl_worker *worker, struct sl_result *result)
 {
-    bool has_repeats = worker->combined_size;
+    bool has_repeats = worker->harvest.combined_size || result->combined_size;
 
-    worker->combined_size = 0;
+    worker->harvest.combined_size = 0;
     return sl_result_absorb(result, &worker->harvest) &&
            sl_result_harvest(result, worker->graph, keeps_ranges(worker)) &&
            (!has_repeats || sl_result_combine(result));

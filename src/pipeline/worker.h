@@ -12,7 +12,6 @@ struct sl_worker {
     struct sl_stream **streams; /* by source; NULL for those not selected */
     uint32_t source_count;
     struct sl_result harvest; /* counts that have left the graph; no sources */
-    size_t combined_size;     /* of the harvest when it was last combined */
 
     const struct sl_piece *piece;
     struct sl_input input;

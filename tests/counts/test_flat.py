@@ -1,15 +1,17 @@
 """The flat profile is exact, by function, image and thread, and under every filter."""
 import configparser
 import random
+import struct
 from bisect import bisect
 from collections import Counter
 
 from support.command import Source, sightline, sightline_json
 from support.elf_file import ARM, EXECUTABLE, Symbol, write_elf
 from support.encoded import decoded_ranges, encode
-from support.loops import SYNC, loop, timestamp, visit
+from support.loops import SYNC, TAKEN, loop, timestamp, visit
 from support.perf_data import Recording, RecordingTest
 from support.profiles import BASE, DEMO, LoopTest, instructions_by_name
+from support.stacks import OPCODES, address
 
 
 def t32_addresses(code, base, start, end):
@@ -92,6 +94,23 @@ class Encoded(LoopTest):
                 self.assertEqual(len(threads), 3)
                 one = sightline_json("profile", snapshot, "--thread", threads[1]["thread"])
                 self.assertEqual(one["instructions"], threads[1]["instructions"])
+
+
+class LargeProgram(LoopTest):
+    """Enough code that counts leave the decoder in several parts."""
+
+    def test_every_way_of_counting_agrees(self):
+        blocks, laps = 250_000, 2
+        code = struct.pack("<I", 0x14000001) * (blocks - 1) + struct.pack("<I", OPCODES["br"])
+        lap = TAKEN * blocks + address(BASE)
+        trace = SYNC + visit(BASE, 0, thread=7, time=5) + lap * laps + TAKEN
+        capture = self.snapshot(Source(trace, regs={"TRCCONFIGR": 0x8C1}), code={BASE: code})
+        saved = sightline("profile", "--format", "counts", capture).stdout
+        filtered = sightline("profile", "--format", "counts", "--time", "0,", capture).stdout
+        self.assertTrue(filtered == saved)
+        for words in [], ["--time", "0,"]:
+            rows = sightline_json("profile", "--by", "thread", capture, *words)["threads"]
+            self.assertEqual([row["instructions"] for row in rows], [blocks * laps + 1])
 
 
 class Recordings(RecordingTest):
