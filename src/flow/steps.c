@@ -14,7 +14,8 @@ static bool fits_in_step(const struct sl_flow *flow, const struct sl_step *step,
     const struct sl_block *block = &flow->graph->blocks[edge / 2];
     const struct sl_range *range = &flow->graph->ranges[edge];
 
-    return block->end == SL_END_WAYPOINT && (range->executed || !block->must_execute) &&
+    /* Ordered so that no branch depends on the outcome, which cannot be predicted. */
+    return block->end == SL_END_WAYPOINT && range->executed >= block->must_execute &&
            step->instructions + range->instructions <= UINT16_MAX &&
            !sl_needs_return_element(flow, range) &&
            !(step->pushes && sl_pushes_return(flow, range)) &&

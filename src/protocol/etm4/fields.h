@@ -82,15 +82,16 @@ SL_INLINE unsigned sl_etm4_varint(const uint8_t *bytes, unsigned value_bytes, ui
  * the header and any commit field; returns how much of it was used. Header 0x0f has no count. */
 SL_INLINE unsigned sl_etm4_cycle_field(unsigned header, const uint8_t *rest, uint32_t *field)
 {
-    if (header >= 0x10) {
-        *field = header & 3;
-        return 0;
-    }
-    if (header < 0x0e) {
-        *field = rest[0] & 0xf;
-        return 1;
-    }
-    return sl_etm4_varint(rest, 3, field);
+    if (SL_UNLIKELY((header == 0x0e) & (rest[0] & rest[1]) >> 7))
+        return sl_etm4_varint(rest, 3, field);
+
+    /* Masks instead of branches, since which format comes next cannot be predicted. */
+    uint32_t is_1 = -(uint32_t)(header == 0x0e), is_3 = -(uint32_t)(header >= 0x10);
+    uint32_t is_long = is_1 & -(uint32_t)(rest[0] >> 7);
+
+    *field = (header & 3 & is_3) | (rest[0] & 0x0f & ~is_3) | (rest[0] & 0x70 & is_1) |
+             ((uint32_t)rest[1] << 7 & is_long);
+    return (1 & ~is_3) + (1 & is_long);
 }
 
 #endif
