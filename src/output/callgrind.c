@@ -5,6 +5,7 @@
 #include "output/escape.h"
 #include "output/stacks.h"
 #include "symbols/lines.h"
+#include "util/sort.h"
 #include "util/text.h"
 
 #include <inttypes.h>
@@ -14,6 +15,7 @@ enum { BATCH_RUNS = 64 };
 
 /* All the calls from one place to one routine. */
 struct arc {
+    uint64_t key; /* the caller's number, above the site's */
     uint32_t caller, callee;
     uint64_t site;
     uint64_t calls, cost;
@@ -169,9 +171,13 @@ static int compare_arcs(const void *left, const void *right)
 {
     const struct arc *a = left, *b = right;
 
-    if (a->caller != b->caller)
-        return SL_COMPARE(a->caller, b->caller);
-    return a->site != b->site ? SL_COMPARE(a->site, b->site) : SL_COMPARE(a->callee, b->callee);
+    return a->key != b->key ? SL_COMPARE(a->key, b->key) : SL_COMPARE(a->callee, b->callee);
+}
+
+static void add_arc(void *sum, const void *item)
+{
+    ((struct arc *)sum)->calls += ((const struct arc *)item)->calls;
+    ((struct arc *)sum)->cost += ((const struct arc *)item)->cost;
 }
 
 static void write_arc(struct writer *writer, const struct arc *arc)
@@ -194,23 +200,18 @@ static void write_arcs(struct writer *writer)
     SL_ARRAY(struct arc) arcs = {0};
 
     SL_EACH (node, profile->tree.nodes) {
-        struct arc arc = {nodes[node->parent].routine, node->routine,
-                          node->site ? profile->sites.items[node->site - 1] : 0, node->calls,
-                          node->total};
+        uint32_t caller = nodes[node->parent].routine;
+        struct arc arc = {
+            (uint64_t)caller * SL_MAX_CALL_SITES + node->site,     caller,      node->routine,
+            node->site ? profile->sites.items[node->site - 1] : 0, node->calls, node->total};
         if (node->parent && node->total && !writer->out_of_memory)
             writer->out_of_memory = !SL_APPEND(arcs, arc);
     }
-    SL_SORT(arcs, compare_arcs);
-    for (size_t i = 0; i < arcs.count; i++) {
-        struct arc *arc = &arcs.items[i];
-        if (i == 0 || arc[-1].caller != arc->caller)
+    SL_ADD_UP_BY_KEY(arcs, compare_arcs, add_arc);
+    SL_EACH (arc, arcs) {
+        if (arc == arcs.items || arc[-1].caller != arc->caller)
             name_routine(writer, &profile->routines.list.items[arc->caller], false);
-        if (i + 1 < arcs.count && compare_arcs(arc, arc + 1) == 0) {
-            arc[1].calls += arc->calls;
-            arc[1].cost += arc->cost;
-        } else {
-            write_arc(writer, arc);
-        }
+        write_arc(writer, arc);
     }
     free(arcs.items);
 }

@@ -21,12 +21,12 @@ static bool add_root(struct sl_open_stretch *stretch)
     return SL_EXTEND(stretch->tree.nodes, root + 1) && SL_APPEND(stretch->roots, root);
 }
 
-static uint32_t site_number(struct sl_call_profile *profile, uint64_t site)
+SL_INLINE uint32_t site_number(struct sl_call_profile *profile, uint64_t site)
 {
     if (!profile->with_sites || !site || profile->sites.count >= SL_MAX_CALL_SITES - 1)
         return 0;
 
-    uint64_t *known = sl_map_at(&profile->site_numbers, site);
+    uint64_t *known = sl_map_at_hot(&profile->site_numbers, site);
     if (known && !*known && SL_APPEND(profile->sites, site))
         *known = profile->sites.count;
     profile->routines.out_of_memory |= !known || !*known;
