@@ -26,6 +26,7 @@ struct writer {
     const struct sl_call_profile *profile;
     struct sl_map names; /* from a kind of name and its address to its number in the file */
     const char *file;    /* of the lines in hand */
+    uint64_t *unnamed;   /* by image: instructions outside every function, not yet written */
     bool out_of_memory;
 };
 
@@ -108,8 +109,10 @@ static void write_instructions(struct writer *writer, struct sl_routine *routine
         uint64_t address = executed->link_address;
         const struct sl_function *function = sl_binary_function_at(routine->binary, address, NULL);
 
-        if (!function)
+        if (!function) {
+            writer->unnamed[routine->entry->index] += executed->count;
             continue;
+        }
         if (function != routine->function) {
             routine->function = function;
             routine->start = function->start;
@@ -149,6 +152,7 @@ static void write_functions(struct writer *writer, struct sl_image_counts *entry
     free(list.items);
 }
 
+/* What was nameless in one capture is already written if a later one brought its symbols. */
 static void write_nameless_code(struct writer *writer)
 {
     const struct sl_call_profile *profile = writer->profile;
@@ -159,6 +163,10 @@ static void write_nameless_code(struct writer *writer)
         costs[profile->tree.nodes.items[i].routine] += profile->tree.nodes.items[i].instructions;
     for (size_t i = 0; costs && i < profile->routines.list.count; i++) {
         const struct sl_routine *routine = &profile->routines.list.items[i];
+        if (routine->entry && !routine->function) {
+            costs[i] = SL_MIN(costs[i], writer->unnamed[routine->entry->index]);
+            writer->unnamed[routine->entry->index] -= costs[i];
+        }
         if (costs[i] && !routine->function) {
             name_routine(writer, routine, false);
             write_cost(writer, routine->start, 0, costs[i]);
@@ -220,6 +228,9 @@ bool sl_write_callgrind(FILE *out, const struct sl_call_profile *profile)
 {
     struct writer writer = {.out = out, .profile = profile};
 
+    writer.unnamed = calloc(profile->routines.counts->images.count + 1, sizeof *writer.unnamed);
+    if (!writer.unnamed)
+        return false;
     fprintf(out,
             "# callgrind format\nversion: 1\ncreator: sightline " SL_VERSION "\n"
             "positions: instr line\nevents: Ir\nsummary: %" PRIu64 "\n\n",
@@ -230,5 +241,6 @@ bool sl_write_callgrind(FILE *out, const struct sl_call_profile *profile)
     write_nameless_code(&writer);
     write_arcs(&writer);
     sl_map_release(&writer.names);
+    free(writer.unnamed);
     return !writer.out_of_memory;
 }

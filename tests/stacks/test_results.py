@@ -5,6 +5,7 @@ from collections import Counter
 
 from support import perf_data
 from support.command import Source, sightline, sightline_json
+from support.elf_file import EXECUTABLE, Symbol, write_elf
 from support.encoded import encode
 from support.loops import SYNC, loop, timestamp, visit
 from support.profiles import instructions_by_name
@@ -94,6 +95,19 @@ class Profiles(ResultTest):
         self.assertEqual(sorted(folded(*captures).values()), [20, 30])
         text = sightline("profile", "--format", "callgrind", *captures).stdout
         self.assertEqual(len(set(re.findall(r"fn=\(\d+\) (code0.*)", text))), 2)
+
+    def test_a_build_that_is_stripped_in_one_capture_counts_once(self):
+        captures = []
+        for name, symbols in ("stripped", {}), ("whole", {"spin": Symbol(0, 12)}):
+            write_elf(self.folder / name, loop(3), BASE, kind=EXECUTABLE, symbols=symbols,
+                      build_id=b"same")
+            recording = perf_data.Recording()
+            recording.map(7, f"/{name}", BASE, offset=0x1000)
+            recording.run(visit(BASE, 10, thread=7), thread=7)
+            captures.append(self.folder / f"{name}.data")
+            captures[-1].write_bytes(recording.content())
+        for order in captures, captures[::-1]:
+            self.assertEqual(callgrind_total(*order, "--symfs", self.folder), 60)
 
     def test_innermost_frames_equal_the_flat_profile(self):
         innermost = Counter()
