@@ -36,6 +36,21 @@ bool sl_array_extend(void *items, size_t *count, size_t *capacity, size_t needed
          ? qsort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare)        \
          : (void)0)
 
+/* Advances `index` to the first value below `end` for which `is_before`, an expression in `index`,
+ * is false. It must be true for all values before that one, and for none after. */
+#define SL_BISECT(index, end, is_before)                                                           \
+    do {                                                                                           \
+        size_t low_ = (index), high_ = (end);                                                      \
+        while (low_ < high_) {                                                                     \
+            (index) = low_ + (high_ - low_) / 2;                                                   \
+            if (is_before)                                                                         \
+                low_ = (index) + 1;                                                                \
+            else                                                                                   \
+                high_ = (index);                                                                   \
+        }                                                                                          \
+        (index) = low_;                                                                            \
+    } while (0)
+
 #define SL_LAST(array) ((array).items[(array).count - 1])
 
 /* Points `item` at each item in turn. The array must not grow meanwhile. */

@@ -249,16 +249,10 @@ void sl_timeline_finish(struct sl_timeline *timeline)
 /* The number of anchors at or before the position. */
 static size_t count_anchors(const struct sl_timeline_track *track, uint64_t position)
 {
-    size_t low = 0, high = track->anchors.count;
+    size_t at = 0;
 
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (track->anchors.items[middle].position <= position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    SL_BISECT(at, track->anchors.count, track->anchors.items[at].position <= position);
+    return at;
 }
 
 /* Rounds down, and stays within the limit however a double rounds. */

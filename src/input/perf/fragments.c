@@ -111,15 +111,10 @@ static const uint8_t *chunk_bytes(const struct builder *builder, const struct sl
 
 static size_t first_chunk_past(const struct queue *queue, uint64_t position)
 {
-    size_t low = 0, high = queue->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (chunk_end(&queue->chunks[middle]) <= position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = 0;
+
+    SL_BISECT(at, queue->count, chunk_end(&queue->chunks[at]) <= position);
+    return at;
 }
 
 static enum sl_status add_fragment(struct builder *builder, const struct queue *queue,

@@ -6,14 +6,10 @@
 static uint32_t rank_at(const struct sl_perf_history *history, uint32_t low, uint32_t high,
                         uint64_t time)
 {
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (history->times.items[middle] <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = low;
+
+    SL_BISECT(at, high, history->times.items[at] <= time);
+    return (uint32_t)at;
 }
 
 /* A timestamp counts only if it falls within the burst, which also proves an uncertain clock.
@@ -41,15 +37,10 @@ static bool date(const struct sl_perf_view *view, const struct sl_perf_window *w
 /* The index of the last epoch that began at or before `rank`. */
 static size_t epoch_at(const struct sl_perf_process *process, uint32_t rank)
 {
-    size_t low = 1, high = process->epochs.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (process->epochs.items[middle].rank <= rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low - 1;
+    size_t at = 1;
+
+    SL_BISECT(at, process->epochs.count, process->epochs.items[at].rank <= rank);
+    return at - 1;
 }
 
 struct sl_perf_versions sl_perf_versions_in(const struct sl_perf_process *process,
@@ -65,15 +56,10 @@ struct sl_perf_versions sl_perf_versions_in(const struct sl_perf_process *proces
 bool sl_perf_code_changes_in(const struct sl_perf_history *history,
                              const struct sl_perf_window *window)
 {
-    size_t low = 0, high = history->changes.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (history->changes.items[middle] <= window->first)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < history->changes.count && history->changes.items[low] <= window->last;
+    size_t at = 0;
+
+    SL_BISECT(at, history->changes.count, history->changes.items[at] <= window->first);
+    return at < history->changes.count && history->changes.items[at] <= window->last;
 }
 
 static const struct sl_code *undated_code(const struct sl_perf_view *view,
