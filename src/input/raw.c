@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-enum { SAMPLE_SIZE = 128 << 10, LEAST_TO_MENTION = 256 };
+enum { SAMPLE_SIZE = 128 << 10, LEAST_TO_MENTION = 256, MAIN_SHARE = 16, MANY_STRAYS = 4 };
 
 struct opener {
     struct sl_capture *capture;
@@ -111,17 +111,31 @@ static bool is_likely(const struct sl_sample *sample, uint64_t total_of_all)
     return sample->has_sync || sample->total > SL_MIN(total_of_all / 32, LEAST_TO_MENTION);
 }
 
-static enum sl_status infer_framed_sources(struct opener *opener, const struct sl_samples *samples)
+static uint64_t total_bytes(const struct sl_samples *samples)
 {
-    const struct sl_settings *settings = opener->settings;
     uint64_t total = 0;
 
     for (unsigned id = 1; id < SL_TRACE_IDS; id++)
         total += samples->by_id[id].total;
+    return total;
+}
+
+static bool is_minor(const struct sl_sample *sample, uint64_t total_of_all)
+{
+    return sample->total <= total_of_all / MAIN_SHARE;
+}
+
+static enum sl_status infer_framed_sources(struct opener *opener, const struct sl_samples *samples)
+{
+    const struct sl_settings *settings = opener->settings;
+    bool has_slips = opener->capture->buffers.items->fragments.count > 1;
+    uint64_t total = total_bytes(samples);
+
     for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
         const struct sl_sample *sample = &samples->by_id[id];
         bool declared = is_declared(settings, id);
-        bool likely = sl_trace_id_is_source(id) && is_likely(sample, total);
+        bool made_by_slips = has_slips && !sample->has_sync && is_minor(sample, total);
+        bool likely = sl_trace_id_is_source(id) && is_likely(sample, total) && !made_by_slips;
 
         if (declared || (likely && !sl_raw_declares_ids(settings)))
             SL_TRY(infer_source(opener, sample, (uint8_t)id, declared));
@@ -129,10 +143,71 @@ static enum sl_status infer_framed_sources(struct opener *opener, const struct s
     return SL_OK;
 }
 
+static bool may_have_slipped(const struct sl_buffer *buffer, const struct sl_samples *samples)
+{
+    size_t strays = 0;
+
+    for (unsigned id = 1; id < SL_TRACE_IDS; id++)
+        strays += samples->by_id[id].total && !samples->by_id[id].has_sync;
+    return buffer->framing == SL_FRAMING_FRAMES && (buffer->slips.count || strays >= MANY_STRAYS);
+}
+
+/* Frames out of step often parse as some protocol, but seldom as that of their source. */
+static bool realign_by_main_sources(const struct opener *opener, struct sl_buffer *buffer,
+                                    const struct sl_samples *samples)
+{
+    struct sl_parser_set parsers = {.graph = opener->graph};
+    struct sl_source configs[MAIN_SHARE];
+    uint64_t total = total_bytes(samples);
+    size_t count = 0;
+
+    for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
+        struct sl_trial trial = {
+            .graph = opener->graph, .sample = &samples->by_id[id], .chooser.user = opener->code};
+        if (!trial.sample->has_sync || is_minor(trial.sample, total))
+            continue;
+
+        struct sl_source stated = stated_config(opener->settings, (uint8_t)id);
+        configs[count] = sl_fit_protocol(&trial, &stated, opener->settings).config;
+        parsers.by_id[id] = &configs[count++];
+    }
+    return !count || sl_realign_closely(&parsers, buffer, opener->settings->has_frame_offset);
+}
+
+/* A slip is only roughly placed, so the frames near one are left out, except for an ID that has
+ * most of its bytes elsewhere but its only sync packet there. */
+static struct sl_samples *take_sound_samples(const struct opener *opener, struct sl_buffer *buffer)
+{
+    const struct sl_sampling sampling = {.to = UINT64_MAX, .size = SAMPLE_SIZE};
+    struct sl_samples *all = sl_samples_take(buffer, sampling);
+
+    if (!all || !may_have_slipped(buffer, all))
+        return all;
+
+    bool realigned = realign_by_main_sources(opener, buffer, all);
+    sl_samples_free(all);
+    all = realigned ? sl_samples_take(buffer, sampling) : NULL;
+    if (!all || buffer->fragments.count < 2)
+        return all;
+    sl_widen_slips(buffer);
+
+    struct sl_samples *sound = sl_samples_take(buffer, sampling);
+    for (unsigned id = 1; sound && id < SL_TRACE_IDS; id++) {
+        struct sl_sample narrowed = sound->by_id[id];
+        if (!narrowed.has_sync && all->by_id[id].has_sync &&
+            narrowed.total * 2 > all->by_id[id].total) {
+            sound->by_id[id] = all->by_id[id];
+            all->by_id[id] = narrowed;
+        }
+    }
+    sl_samples_free(all);
+    return sound;
+}
+
 static enum sl_status infer_sources(struct opener *opener)
 {
     const struct sl_settings *settings = opener->settings;
-    const struct sl_buffer *buffer = opener->capture->buffers.items;
+    struct sl_buffer *buffer = opener->capture->buffers.items;
     uint8_t only_id = settings->options->ids.count ? settings->options->ids.items[0]
                                                    : sl_source_default(SL_PROTOCOL_ETM4).trace_id;
     bool is_raw = buffer->framing == SL_FRAMING_RAW;
@@ -141,8 +216,7 @@ static enum sl_status infer_sources(struct opener *opener)
         return sl_fail(opener->error, SL_ERR_ARGUMENT,
                        "--framing raw holds one source, so give one --id");
 
-    struct sl_samples *samples =
-        sl_samples_take(buffer, (struct sl_sampling){.to = UINT64_MAX, .size = SAMPLE_SIZE});
+    struct sl_samples *samples = take_sound_samples(opener, buffer);
     if (!samples)
         return sl_fail_memory(opener->error);
 
@@ -175,7 +249,7 @@ static bool infer_layout(struct opener *opener, struct sl_fragment whole)
         struct sl_layout_fit fit =
             sl_find_layout(opener->graph, whole, start, opener->layout, settings);
         if (sl_layout_is_plausible(&fit)) {
-            opener->layout = fit.layout;
+            opener->layout = sl_allow_for_slips(opener->graph, &fit, settings);
             return true;
         }
     }

@@ -75,6 +75,17 @@ class Inference(AccidentTest):
             self.assertIn(option, " ".join(self.inferred(dump, *code)))
             self.assertEqual(instructions(dump, *code), self.expected)
 
+    def test_lost_bytes_make_up_no_settings(self):
+        rng = random.Random(4)
+        for protocol in "etm4", "ptm", "etm3":
+            with self.subTest(protocol):
+                self.sound("--protocol", protocol, "--cores", 2, "--size", 40000)
+                torn = bytearray(self.trace)
+                for place in range(2500, len(torn) - 3000, 6000):
+                    del torn[place:place + rng.randrange(1, 16)]
+                self.assertEqual(self.inferred(self.bare(torn)),
+                                 self.inferred(self.bare(self.trace)))
+
     def test_stated_settings_win(self):
         code = image_options(self.sound("--protocol", "ptm", "--features", "return-stack"))
         dump = self.bare(self.trace)

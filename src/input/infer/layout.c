@@ -6,6 +6,7 @@
 
 enum {
     WINDOW = 8192,
+    PART = 1024,
     CLEAR_WIN = 64,
     NEGLIGIBLE = 128 /* one bad packet and one trace ID */
 };
@@ -92,6 +93,26 @@ struct sl_layout_fit sl_find_layout(struct sl_graph *graph, struct sl_fragment b
         if (!i || best->parsing.cost > NEGLIGIBLE || !best->parsing.syncs)
             try_framings(&search, swap_sizes[i]);
     return *best;
+}
+
+struct sl_layout sl_allow_for_slips(struct sl_graph *graph, const struct sl_layout_fit *fit,
+                                    const struct sl_settings *stated)
+{
+    struct sl_settings frames = stated ? *stated : (struct sl_settings){0};
+    struct sl_layout layout = fit->layout;
+
+    if (layout.framing != SL_FRAMING_FRAMES || fit->parsing.cost <= NEGLIGIBLE ||
+        !(layout.frame_offset || layout.swap_size))
+        return layout;
+    frames.has_framing = true;
+    frames.framing = SL_FRAMING_FRAMES;
+    for (size_t at = 0; at < fit->window.size; at += PART) {
+        struct sl_layout_fit part =
+            sl_find_layout(graph, sl_fragment_part(fit->window, at, PART), 0, layout, &frames);
+        if (part.parsing.cost <= NEGLIGIBLE)
+            return sl_layout_wins_clearly(&part) ? part.layout : layout;
+    }
+    return layout;
 }
 
 bool sl_layout_is_plausible(const struct sl_layout_fit *fit)

@@ -24,6 +24,11 @@ struct sl_layout_fit {
 struct sl_layout_fit sl_find_layout(struct sl_graph *graph, struct sl_fragment bytes, size_t start,
                                     struct sl_layout held, const struct sl_settings *stated);
 
+/* If bytes were lost inside the window, no layout fits all of it, and a wrong one can do best.
+ * Returns the layout of the first part of the window that is sound. */
+struct sl_layout sl_allow_for_slips(struct sl_graph *graph, const struct sl_layout_fit *fit,
+                                    const struct sl_settings *stated);
+
 /* Whether the window is trace, under the best layout. */
 bool sl_layout_is_plausible(const struct sl_layout_fit *fit);
 

@@ -3,14 +3,13 @@
  * for another under which the sources' own parsers find the same bytes clean. */
 #include "input/infer/realign.h"
 
-#include "input/infer/parsing.h"
-
 #include <stdlib.h>
 
 enum {
     WINDOW = SL_ALIGNMENT_WINDOW,
     PROBES = 16,
     BYTES_PER_PROBE = 512 << 10,
+    PROBES_AFTER_SLIP = 256, /* where there is one there are more, and two can undo each other */
     STRIDE_AFTER_SLIP = 8 * WINDOW,
     CLEAN_COST = 128,
     LEAST_CLEAN_BYTES = 48,
@@ -127,7 +126,7 @@ static bool scan_buffer(struct scan *scan, bool start_is_known)
         } else if (verdict == SLIPPED) {
             if (!split(scan, at, shift))
                 return false;
-            stride = SL_MIN(stride, STRIDE_AFTER_SLIP);
+            stride = SL_MIN(SL_MAX(last / PROBES_AFTER_SLIP, WINDOW), STRIDE_AFTER_SLIP);
             scan->good = at;
         } else if (verdict == ALIGNED) {
             scan->good = at;
@@ -161,6 +160,18 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
         scan.parsers.graph && (is_aligned_throughout(&scan) || scan_buffer(&scan, start_is_known));
     sl_graph_free(scan.parsers.graph);
     return done ? SL_OK : SL_ERR_MEMORY;
+}
+
+bool sl_realign_closely(const struct sl_parser_set *parsers, struct sl_buffer *buffer,
+                        bool start_is_known)
+{
+    struct scan scan = {.parsers = *parsers,
+                        .buffer = buffer,
+                        .whole = buffer->unsplit,
+                        .end = sl_size_without_padding(buffer->unsplit)};
+
+    sl_forget_slips(buffer);
+    return scan_buffer(&scan, start_is_known);
 }
 
 static struct sl_outlook outlook_of(struct scan *scan, bool start_is_known)
@@ -199,6 +210,18 @@ struct sl_outlook sl_look_for_slip(const struct sl_capture *capture, struct sl_f
     free(buffer.slips.items);
     sl_graph_free(scan.parsers.graph);
     return outlook;
+}
+
+void sl_widen_slips(struct sl_buffer *buffer)
+{
+    SL_EACH (fragment, buffer->fragments) {
+        size_t margin = SL_MIN(fragment->size / 4, WINDOW) / SL_FRAME_SIZE * SL_FRAME_SIZE;
+
+        if (fragment != &SL_LAST(buffer->fragments))
+            fragment->size -= margin;
+        if (fragment->start == SL_FRAGMENT_AFTER_SLIP)
+            *fragment = sl_fragment_part(*fragment, margin, SIZE_MAX);
+    }
 }
 
 void sl_forget_slips(struct sl_buffer *buffer)
