@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 enum { NAME_SIZE = 96, LARGEST_WHOLE_FILE = 64 << 20 };
@@ -282,13 +283,21 @@ static bool lies_in(const char *folder, const char *file)
     return inside;
 }
 
+/* The file itself, or what it links to. */
+static bool leads_into(const char *folder, const char *file)
+{
+    char target[PATH_MAX];
+
+    return lies_in(folder, file) || (file && realpath(file, target) && lies_in(folder, target));
+}
+
 static bool holds_input(const char *path, const struct sl_capture *capture)
 {
     bool holds = capture->snapshot && sl_is_same_file(path, capture->snapshot->folder);
     SL_EACH (buffer, capture->buffers)
-        holds |= lies_in(path, buffer->path);
+        holds |= leads_into(path, buffer->path);
     SL_EACH (image, capture->images)
-        holds |= lies_in(path, (*image)->path);
+        holds |= leads_into(path, (*image)->path);
     return holds;
 }
 
