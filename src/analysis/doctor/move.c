@@ -39,6 +39,16 @@ static uint64_t stated_address(const struct sl_region *region)
     return address;
 }
 
+static void say_for_shell(struct sl_phrase *phrase, const char *word)
+{
+    const char *quote = strpbrk(word, " \t\n!\"#$&'()*;<>?[\\]^`{|}~") ? "'" : "";
+
+    sl_say(phrase, "%s", quote);
+    for (const char *end; (end = strchr(word, '\'')); word = end + 1)
+        sl_say(phrase, "%.*s'\\''", (int)(end - word), word);
+    sl_say(phrase, "%s%s", word, quote);
+}
+
 void sl_move_image(struct sl_exam *exam, struct sl_finding *finding, const struct sl_region *region,
                    uint64_t shift)
 {
@@ -47,8 +57,9 @@ void sl_move_image(struct sl_exam *exam, struct sl_finding *finding, const struc
     sl_say(&finding->change, "%smoved %s from 0x%" PRIx64 " to 0x%" PRIx64,
            finding->change.text ? ", " : "", image->name, region->first, region->first + shift);
     shift_regions(exam->capture, image, shift);
-    sl_say(&finding->fix, "%s `--image %s@0x%" PRIx64 "`.", finding->fix.text ? " And" : "Use",
-           image->path ? image->path : image->name, stated_address(region));
+    sl_say(&finding->fix, "%s `--image ", finding->fix.text ? " And" : "Use");
+    say_for_shell(&finding->fix, image->path ? image->path : image->name);
+    sl_say(&finding->fix, "@0x%" PRIx64 "`.", stated_address(region));
 }
 
 enum sl_status sl_check_odd_addresses(struct sl_exam *exam)

@@ -128,7 +128,8 @@ void sl_name_seam(struct sl_exam *exam, struct sl_finding *finding, uint32_t sou
     } else if (joins == YES) {
         sl_say(&finding->evidence, " The end of the buffer runs on into its start without a flaw.");
         explain_wrap(finding);
-    } else if (buffer->framing == SL_FRAMING_FRAMES && sl_buffer_size(buffer) % SL_FRAME_SIZE) {
+    } else if (buffer->framing == SL_FRAMING_FRAMES && buffer->fragments.count == 1 &&
+               sl_buffer_size(buffer) % SL_FRAME_SIZE) {
         sl_say(&finding->evidence, " The file is not a whole number of frames.");
         explain_loss(finding, false);
     } else {
