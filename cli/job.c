@@ -4,6 +4,7 @@
 #include "input/snapshot/description.h"
 #include "losses.h"
 #include "message.h"
+#include "output.h"
 #include "signals.h"
 #include "util/string.h"
 
@@ -54,12 +55,21 @@ enum cli_status cli_refuse_output(const struct cli *cli)
     return cli_bad_usage(cli, "%s is an input, so the results cannot replace it", cli->output_path);
 }
 
-static bool assumes_sync(const struct sl_capture *capture)
+#define BEST_EFFORT "best-effort parse: what comes before a sync packet is a guess"
+
+/* A live capture may have no sources yet. */
+static bool assumes_sync(const struct cli *cli, const struct sl_capture *capture)
 {
     SL_EACH (source, capture->sources)
         if (source->assume_sync)
             return true;
-    return false;
+    return cli->open.assume_sync;
+}
+
+void cli_mark_best_effort(const struct cli *cli, bool json)
+{
+    if (assumes_sync(cli, cli->capture))
+        fputs(json ? "{\"kind\":\"best-effort\"}\n" : "# " BEST_EFFORT "\n", cli_output(cli));
 }
 
 enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capture **capture)
@@ -84,8 +94,8 @@ enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capt
     }
     if ((*capture)->inferred)
         cli_note("inferred: %s", (*capture)->inferred);
-    if (assumes_sync(*capture))
-        cli_warn("best-effort parse: what comes before a sync packet is a guess");
+    if (assumes_sync(cli, *capture))
+        cli_warn(BEST_EFFORT);
     for (size_t i = 0; i < (*capture)->warnings.count; i++)
         cli_warn("%s", (*capture)->warnings.items[i]);
     return CLI_DONE;

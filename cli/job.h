@@ -9,6 +9,9 @@
 /* Opens a capture with the shared options, and reports its warnings or the error. */
 enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capture **capture);
 
+/* Once the output is open: starts a listing with a line that says so, if it assumes sync. */
+void cli_mark_best_effort(const struct cli *cli, bool json);
+
 /* Reports that -o names an input. */
 enum cli_status cli_refuse_output(const struct cli *cli);
 

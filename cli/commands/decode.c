@@ -117,6 +117,8 @@ static enum cli_status list(const struct cli *cli, const struct sl_job *job,
     struct sl_result result = {0};
     enum sl_status status = load_tools(cli, listing);
 
+    if (listing->format != SL_LIST_CSV)
+        cli_mark_best_effort(cli, listing->format == SL_LIST_JSONL);
     if (status == SL_OK)
         status = sl_list(job, listing, &result);
 

@@ -16,6 +16,8 @@ static enum cli_status run(struct cli *cli)
 
     if (!cli_output(cli))
         return CLI_FAILED;
+    if (cli->format == FORMAT_TEXT) /* in JSON, each row is marked */
+        cli_mark_best_effort(cli, false);
 
     enum sl_status status = sl_list_packets(&job, cli->format == FORMAT_JSONL, sink, &totals);
     cli_clear_progress();

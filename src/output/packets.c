@@ -19,6 +19,7 @@ struct origin {
     const struct sl_protocol_ops *ops;
     uint32_t source;
     uint8_t trace_id;
+    bool is_guess; /* sync was assumed, and no sync packet has come yet */
     uint64_t unsynced_size;
     struct sl_parsed unsynced; /* the first of them, but with `bytes` in the array below */
     uint8_t unsynced_bytes[SHOWN_UNSYNCED];
@@ -81,6 +82,8 @@ static char *put_json(char *out, const struct origin *origin, const struct sl_pa
     out = sl_put_decimal(sl_put(out, ",\"source\":"), origin->source);
     out = sl_put_decimal(sl_put(out, ",\"offset\":"), packet->offset);
     out = sl_put_decimal(sl_put(out, ",\"size\":"), size);
+    if (origin->is_guess)
+        out = sl_put(out, ",\"best_effort\":true");
     out = sl_put(sl_put(out, ",\"class\":\""), class_names[packet->class]);
     out = sl_put_spaced_hex(sl_put(out, "\",\"bytes\":\""), packet->bytes, packet->size);
     return sl_put(sl_put_escaped(sl_put(out, "\",\"text\":"), text, length, SL_FOR_JSON), "}\n");
@@ -130,6 +133,7 @@ static bool add_packet(struct lister *lister, struct origin *origin, const struc
     lister->totals->bytes += packet->size;
     lister->totals->sound += packet->class <= SL_PACKET_SYNC;
     lister->totals->damaged += packet->class >= SL_PACKET_RESERVED;
+    origin->is_guess &= packet->class != SL_PACKET_SYNC;
     if (packet->class == SL_PACKET_UNSYNCED) {
         gather_unsynced(origin, packet);
         return true;
@@ -143,10 +147,12 @@ static struct origin *origin_of(struct lister *lister, uint32_t source)
 {
     while (SL_UNLIKELY(lister->origin_count <= source)) {
         uint32_t next = lister->origin_count++;
-        const struct sl_source *config = &lister->capture->sources.items[next].config;
+        const struct sl_capture_source *declared = &lister->capture->sources.items[next];
 
-        lister->origins[next] = (struct origin){
-            .ops = sl_protocol_ops(config->protocol), .source = next, .trace_id = config->trace_id};
+        lister->origins[next] = (struct origin){.ops = sl_protocol_ops(declared->config.protocol),
+                                                .source = next,
+                                                .trace_id = declared->config.trace_id,
+                                                .is_guess = declared->assume_sync};
     }
     return &lister->origins[source];
 }

@@ -123,6 +123,17 @@ class Causes(AccidentTest):
         self.assertIn("best-effort", done.stderr)
         self.assertGreater(len(done.stdout.splitlines()), 1000)
 
+    def test_a_best_effort_is_marked_in_the_listing(self):
+        snapshot = self.sound("--protocol", "ptm", "--framing", "raw", "--size", 4000)
+        self.file.write_bytes(self.trace[100:])
+        for command in "packets", "decode":
+            for form, mark in ("text", "^# best-effort"), ("jsonl", '^{.*"best.effort"'):
+                words = command, snapshot, "--format", form
+                self.assertRegex(sightline(*words, "--assume-sync").stdout, mark)
+                self.assertNotIn("effort", sightline(*words).stdout)
+        rows = sightline("packets", snapshot, "--format", "jsonl", "--assume-sync").stdout
+        self.assertNotIn("effort", rows[rows.index('"class":"sync"'):])
+
     def test_empty_buffers(self):
         snapshot = self.sound()
         for content in b"", bytes(4096), (b"\1" + bytes(15)) * 64, BARRIER:
@@ -180,3 +191,18 @@ class Causes(AccidentTest):
         self.assertIn("-o DIR", sightline("doctor", snapshot, "--fix", status=2).stderr)
         self.assertIn("holds the input",
                       sightline("doctor", snapshot, "--fix", "-o", snapshot, status=2).stderr)
+
+    def test_fix_spares_what_the_input_links_to(self):
+        snapshot = self.sound()
+        self.file.write_bytes(swapped(self.trace, 4))
+        link = self.folder / "link.bin"
+        link.symlink_to(self.file)
+        self.assertIn("holds the input",
+                      sightline("doctor", link, "--fix", "-o", snapshot, status=2).stderr)
+        self.assertEqual(link.read_bytes(), swapped(self.trace, 4))
+
+    def test_a_fix_quotes_its_path_for_the_shell(self):
+        snapshot = self.sound().rename(self.folder / "Ann's $5 capture")
+        _, address = images(snapshot)[0]
+        edit(snapshot, f"address={address:#x}", f"address={address + 0x1000:#x}")
+        self.assert_repaired(snapshot, "image-offset")
