@@ -120,22 +120,15 @@ static uint64_t total_bytes(const struct sl_samples *samples)
     return total;
 }
 
-static bool is_minor(const struct sl_sample *sample, uint64_t total_of_all)
-{
-    return sample->total <= total_of_all / MAIN_SHARE;
-}
-
 static enum sl_status infer_framed_sources(struct opener *opener, const struct sl_samples *samples)
 {
     const struct sl_settings *settings = opener->settings;
-    bool has_slips = opener->capture->buffers.items->fragments.count > 1;
     uint64_t total = total_bytes(samples);
 
     for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
         const struct sl_sample *sample = &samples->by_id[id];
         bool declared = is_declared(settings, id);
-        bool made_by_slips = has_slips && !sample->has_sync && is_minor(sample, total);
-        bool likely = sl_trace_id_is_source(id) && is_likely(sample, total) && !made_by_slips;
+        bool likely = sl_trace_id_is_source(id) && is_likely(sample, total);
 
         if (declared || (likely && !sl_raw_declares_ids(settings)))
             SL_TRY(infer_source(opener, sample, (uint8_t)id, declared));
@@ -164,7 +157,7 @@ static bool realign_by_main_sources(const struct opener *opener, struct sl_buffe
     for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
         struct sl_trial trial = {
             .graph = opener->graph, .sample = &samples->by_id[id], .chooser.user = opener->code};
-        if (!trial.sample->has_sync || is_minor(trial.sample, total))
+        if (!trial.sample->has_sync || trial.sample->total <= total / MAIN_SHARE)
             continue;
 
         struct sl_source stated = stated_config(opener->settings, (uint8_t)id);
