@@ -148,6 +148,7 @@ void sl_flow_gap(struct sl_flow *flow, struct sl_gap gap, uint64_t offset)
     sl_flow_emit(flow, &(struct sl_element){.kind = SL_ELEMENT_GAP, .gap = gap, .offset = offset});
     sl_flow_lose_address(flow);
     flow->missed_block = missed_block;
+    flow->paused |= gap.reason == SL_GAP_NO_CODE && flow->options.pause_at_context;
 }
 
 void sl_flow_bad_packet(struct sl_flow *flow, enum sl_gap_reason reason, const uint8_t *bytes,

@@ -32,7 +32,7 @@ struct sl_flow_options {
     bool split_threads;   /* counting: keep threads apart */
     bool split_source_ranges; /* ETE: end a range at each waypoint that a Source Address passes */
     bool resync_on_mismatch;  /* after a failed check, wait for a sync point, not just an address */
-    bool pause_at_context;    /* let the client see each context before any more code is read */
+    bool pause_at_context;    /* no code is read until the client has seen a context or a miss */
     bool assume_sync;         /* parse from the first byte without waiting for a sync packet */
 };
 

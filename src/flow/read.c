@@ -107,6 +107,10 @@ static void skip_plain_a64(struct cursor *cursor, struct sl_range *range)
  * before it that looks like an IT is therefore reason enough not to call a branch unconditional. */
 static bool may_follow_it(const struct cursor *cursor)
 {
+    /* What precedes a reader's window is not at hand. */
+    if (cursor->windows && cursor->address % SL_WINDOW_BYTES < IT_REACH_BYTES &&
+        cursor->behind == cursor->address % SL_WINDOW_BYTES)
+        return true;
     for (size_t back = 2; back <= SL_MIN(cursor->behind, IT_REACH_BYTES); back += 2) {
         uint16_t halfword = sl_load16(cursor->bytes - back);
         if (halfword >> 8 == 0xbf && (halfword & 0xf))

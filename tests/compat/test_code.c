@@ -10,6 +10,7 @@
 #define BRANCH_BACK(instructions) (0x18000000 - (instructions))
 #define ETM4_SYNC 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x01, 0x00
 #define AT_0X1000(context) 0x85, 0x00, 0x08, 0, 0, 0, 0, 0, 0, context
+#define TO_0X1000 0x9a, 0x00, 0x08, 0, 0
 #define ETM3_SYNC_AT_0X1000 0, 0, 0, 0, 0, 0x80, 0x08, 0x21, 0x00, 0x10, 0x00, 0x00
 
 enum { EL0_NS = 0x30, EL1_REALM = 0x39, ONE_E = 0xf7, ATOMS_EE = 0xdb };
@@ -19,7 +20,7 @@ static const uint32_t loops[][4] = {{NOP, BRANCH_BACK(1)}, {NOP, NOP, BRANCH_BAC
 static struct {
     dcd_tree_handle_t tree;
     unsigned contexts, loop;
-    void (*at_context)(void), (*at_range)(void);
+    void (*at_context)(void), (*at_range)(void), (*at_missing)(void);
     uint32_t buffer[4];
     char seen[256];
 } client;
@@ -36,6 +37,8 @@ static ocsd_datapath_resp_t on_element(const void *context, ocsd_trc_index_t ind
         client.at_range();
     if (element->elem_type == OCSD_GEN_TRC_ELEM_ADDR_NACC)
         sprintf(end, "missing ");
+    if (element->elem_type == OCSD_GEN_TRC_ELEM_ADDR_NACC && client.at_missing)
+        client.at_missing();
     if (element->elem_type == OCSD_GEN_TRC_ELEM_SWTRACE) {
         const uint8_t *old_pointer;
         memcpy(&old_pointer, (const char *)element + 80, sizeof old_pointer);
@@ -248,6 +251,29 @@ TEST(with_caching_off_code_may_change_between_packets)
     finish("2 3 2 ");
 }
 
+static void add_first_loop(void)
+{
+    add_buffer(loops[0]);
+}
+
+TEST(code_added_when_it_is_missed_serves_the_next_address)
+{
+    enum { PACKETS = 2500 };
+    static const uint8_t head[] = {ETM4_SYNC, 0x85, 0x00, 0x10, 0, 0, 0, 0, 0, 0, EL0_NS};
+    uint8_t atoms[PACKETS];
+
+    memset(atoms, ATOMS_EE, sizeof atoms);
+    start_etm4(0);
+    ocsd_dt_add_buffer_mem_acc(client.tree, 0x2000, OCSD_MEM_SPACE_ANY, (const uint8_t *)loops, 16);
+    feed(OCSD_RESP_CONT, head, sizeof head);
+    ocsd_dt_set_gen_elem_outfn(client.tree, wait_once, &(unsigned){0});
+    feed(OCSD_RESP_CONT, atoms, sizeof atoms); /* enough to be served in bulk */
+    ocsd_dt_set_gen_elem_outfn(client.tree, on_element, NULL);
+    client.at_missing = add_first_loop;
+    FEED(OCSD_RESP_CONT, TO_0X1000, ATOMS_EE, TO_0X1000, ATOMS_EE, ATOMS_EE);
+    finish("missing 2 2 2 2 ");
+}
+
 static void pull_the_tree_away(void)
 {
     assert_int_equal(ocsd_dt_process_data(client.tree, OCSD_OP_RESET, 0, 0, NULL, NULL),
@@ -346,6 +372,7 @@ int main(void)
         cmocka_unit_test(accessors_cannot_change_inside_a_memory_callback),
         cmocka_unit_test(with_caching_off_code_may_change_between_packets),
         cmocka_unit_test(a_buffer_may_be_rewritten_at_a_context),
+        cmocka_unit_test(code_added_when_it_is_missed_serves_the_next_address),
         cmocka_unit_test(a_tree_destroyed_inside_its_callback_stops_first),
         cmocka_unit_test(an_old_clients_any_space_includes_realm),
         cmocka_unit_test(an_old_client_finds_the_stm_payload),
