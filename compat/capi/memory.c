@@ -74,6 +74,8 @@ ocsd_err_t dcd_read_memory(const struct dcd_handle *handle, uint64_t address, un
     return OCSD_OK;
 }
 
+enum { LARGEST_WATCHED_BUFFER = 256 << 10 };
+
 static size_t read_buffer(void *user, uint64_t address, unsigned spaces, uint8_t trace_id,
                           uint8_t *out, size_t size)
 {
@@ -84,10 +86,16 @@ static size_t read_buffer(void *user, uint64_t address, unsigned spaces, uint8_t
     return size;
 }
 
-/* A buffer's owner may rewrite it, so it goes in as a reader, whose code is compared again. */
+/* A buffer's owner may rewrite it, as for an overlay, so it goes in as a reader, whose code is
+ * compared again after each context. For a whole program that costs a third of the speed, so a
+ * large buffer is read again only after a RESET. */
 static enum sl_status add_to_code(const struct dcd_accessor *accessor, struct sl_region region)
 {
-    if (region.bytes && !accessor->file) {
+    bool is_buffer = region.bytes && !accessor->file;
+
+    if (is_buffer && region.last - region.first >= LARGEST_WATCHED_BUFFER) {
+        accessor->handle->has_large_buffer = true;
+    } else if (is_buffer) {
         region.bytes = NULL;
         region.read = read_buffer;
     }
