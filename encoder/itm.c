@@ -28,6 +28,13 @@ static void put_source(struct itm *itm, enum sl_itm_kind kind, unsigned port, ui
     expect(itm, (struct sl_itm){.kind = kind, .port = port, .value = value, .size = size});
 }
 
+static void put_random_value(struct itm *itm, enum sl_itm_kind kind, unsigned port)
+{
+    unsigned size = 1U << enc_below(&itm->seed, 3);
+
+    put_source(itm, kind, port, enc_random(&itm->seed), size);
+}
+
 static void put_stimulus(struct itm *itm)
 {
     uint64_t *seed = &itm->seed;
@@ -42,7 +49,7 @@ static void put_stimulus(struct itm *itm)
         put_source(itm, SL_ITM_STIMULUS, 0, enc_one_in(seed, 30) ? '\n' : 'a' + enc_below(seed, 26),
                    1);
     else
-        put_source(itm, SL_ITM_STIMULUS, port, enc_random(seed), 1U << enc_below(seed, 3));
+        put_random_value(itm, SL_ITM_STIMULUS, port);
 }
 
 static void put_event(struct itm *itm, uint64_t pc)
@@ -62,22 +69,13 @@ static void put_event(struct itm *itm, uint64_t pc)
         put_source(itm, SL_ITM_HARDWARE, DWT_COUNTERS, 1U << enc_below(seed, 6), 1);
     } else {
         put_source(itm, SL_ITM_HARDWARE, DWT_WATCH_PC + comparator, pc, 4);
-        put_source(itm, SL_ITM_HARDWARE, DWT_WATCH_VALUE + comparator + enc_below(seed, 2),
-                   enc_random(seed), 1U << enc_below(seed, 3));
+        put_random_value(itm, SL_ITM_HARDWARE, DWT_WATCH_VALUE + comparator + enc_below(seed, 2));
     }
-}
-
-/* A random number of up to `bits` bits, as likely to be short as long. */
-static uint64_t interval(struct itm *itm, unsigned bits)
-{
-    uint64_t mask = sl_low_mask(1 + enc_below(&itm->seed, bits));
-
-    return enc_random(&itm->seed) & mask;
 }
 
 static void put_local_time(struct itm *itm)
 {
-    uint32_t delta = (uint32_t)interval(itm, 28);
+    uint32_t delta = (uint32_t)enc_of_any_width(&itm->seed, 28);
     unsigned relation = enc_one_in(&itm->seed, 4) ? enc_below(&itm->seed, 4) : 0;
 
     if (!relation && delta >= 1 && delta <= 6) {
@@ -102,7 +100,8 @@ static void put_chain(struct itm *itm, unsigned header, uint64_t value, unsigned
 
 static void put_global_time(struct itm *itm)
 {
-    uint64_t time = itm->global_time + interval(itm, 30), changed = time ^ itm->global_time;
+    uint64_t time = itm->global_time + enc_of_any_width(&itm->seed, 30),
+             changed = time ^ itm->global_time;
     bool high_changed = changed >> LOW_BITS || !itm->sent_global;
     unsigned size = high_changed ? 4 : (70 - (unsigned)__builtin_clzll(changed | 1)) / 7;
 

@@ -40,8 +40,7 @@ static void send_transfer(struct enc_data *data, struct enc_aarch32 *unit,
 
     transfer.has_value = is_late || !enc_one_in(&unit->seed, 16);
     if (transfer.has_value)
-        transfer.value = (uint32_t)(enc_random(&unit->seed) & sl_low_mask(8 * transfer.size)) >>
-                         enc_below(&unit->seed, 32);
+        transfer.value = (uint32_t)enc_of_any_width(&unit->seed, 8 * transfer.size);
     if (is_late)
         enc_put(unit->trace, 0x50 | with_address << 5 | tag << 2);
     else if (transfer.has_value)

@@ -176,7 +176,7 @@ void enc_aarch32_ids(struct enc_aarch32 *unit, const struct sl_context *context,
 
 void enc_aarch32_timestamp(struct enc_aarch32 *unit)
 {
-    unit->time += 1 + (enc_random(&unit->seed) >> (44 + enc_below(&unit->seed, 20)));
+    unit->time += 1 + enc_of_any_width(&unit->seed, 20);
 
     uint64_t value = unit->gray_timestamps ? unit->time ^ unit->time >> 1 : unit->time;
     uint64_t changed = unit->owes_full_timestamp ? UINT64_MAX : value ^ unit->time_sent;

@@ -62,7 +62,7 @@ static void send_timestamp(struct unit *unit)
     uint32_t cycles = enc_below(&unit->seed, 4096);
     bool counts = enc_has(unit->trace, ENC_CYCLES);
 
-    unit->time += 1 + (enc_random(&unit->seed) >> (44 + enc_below(&unit->seed, 20)));
+    unit->time += 1 + enc_of_any_width(&unit->seed, 20);
     enc_etm4_timestamp(&unit->writer, unit->time, counts ? &cycles : NULL);
     if (counts)
         expect_cycles(unit, cycles);

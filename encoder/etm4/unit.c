@@ -210,7 +210,7 @@ static void encode(struct enc_trace *trace, struct enc_flow *flow)
 
     configure(trace);
     unit.writer.max_depth = trace->source.regs[SL_REG_TRCIDR8];
-    unit.time = enc_random(&unit.seed) >> (2 + enc_below(&unit.seed, 40));
+    unit.time = enc_of_any_width(&unit.seed, 62);
     enc_etm4_send_sync(&unit);
     while (enc_next_step(trace, flow, &step))
         take_step(&unit, &step);

@@ -274,8 +274,11 @@ TEST(any_struct_has_text_that_fits)
     for (unsigned round = 0; round < 20000; round++) {
         ocsd_generic_trace_elem element;
 
-        for (size_t i = 0; i < SL_COUNT_OF(words); i++)
-            words[i] = test_random(&seed) & (round % 2 ? UINT64_MAX : test_random(&seed));
+        for (size_t i = 0; i < SL_COUNT_OF(words); i++) {
+            uint64_t mask = round % 2 ? UINT64_MAX : test_random(&seed);
+
+            words[i] = test_random(&seed) & mask;
+        }
         words[0] = (words[0] & ~(uint64_t)UINT32_MAX) | enc_below(&seed, round % 3 ? 27 : 0x100);
         memcpy(&element, words, sizeof element);
         element.sw_ite.value = 0;

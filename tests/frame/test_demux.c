@@ -127,8 +127,11 @@ TEST(cuts_and_vectors_change_nothing_even_in_noise)
         enum sl_framing framing = round % SL_FRAMING_COUNT;
         uint64_t seed = round;
 
-        for (size_t i = 0; i < sizeof data; i++)
-            data[i] = enc_random(&seed) & (i % 2 || enc_one_in(&seed, round / 4) ? 0xff : 0xfe);
+        for (size_t i = 0; i < sizeof data; i++) {
+            uint8_t mask = i % 2 || enc_one_in(&seed, round / 4) ? 0xff : 0xfe;
+
+            data[i] = enc_random(&seed) & mask;
+        }
         for (int i = 0; i < 40; i++) {
             size_t size = 2U << enc_below(&seed, 4);
             size_t at = enc_below(&seed, sizeof data - 16) & (i % 2 ? ~0U : ~15U);

@@ -20,8 +20,11 @@ static struct enc_recording record(struct enc_scenario scenario, uint64_t *seed)
 
     struct enc_recording recording = enc_record(&scenario);
     struct sl_fragment *bytes = enc_recorded_bytes(&recording);
-    if (enc_one_in(seed, 2))
-        test_damage((uint8_t *)bytes->data, bytes->size, 1 + enc_below(seed, 20), *seed);
+    if (enc_one_in(seed, 2)) {
+        unsigned places = 1 + enc_below(seed, 20);
+
+        test_damage((uint8_t *)bytes->data, bytes->size, places, *seed);
+    }
     return recording;
 }
 

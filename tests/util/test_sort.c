@@ -23,9 +23,11 @@ TEST(sorting_by_key_agrees_with_qsort)
         struct item items[1000], expected[SL_COUNT_OF(items)];
         size_t count = round * 20;
 
-        for (size_t i = 0; i < count; i++)
-            items[i] = expected[i] = (struct item){
-                test_random(&seed) & masks[round % SL_COUNT_OF(masks)], test_random(&seed)};
+        for (size_t i = 0; i < count; i++) {
+            uint64_t key = test_random(&seed) & masks[round % SL_COUNT_OF(masks)];
+
+            items[i] = expected[i] = (struct item){key, test_random(&seed)};
+        }
         sl_sort_by_key(items, count, sizeof *items, compare);
         qsort(expected, count, sizeof *expected, compare);
         assert_memory_equal(items, expected, count * sizeof *items);
