@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from support import material
-from support.command import SIGHTLINE
+from support.command import BUILD, SIGHTLINE
 from support.encoded import encode
 
 sys.path.append(str(material.TOOLS))
@@ -54,7 +54,8 @@ def encoded(protocol, seed):
         encode(folder, "--protocol", protocol, "--seed", seed, "--size", 40000,
                "--cores", 1 + seed % 2)
 
-    return material.cached(f"encoded-{protocol}-{seed}", make)
+    built = (BUILD / "sightline-encode").stat().st_mtime_ns
+    return material.cached(f"encoded-{protocol}-{seed}-{built}", make)
 
 
 @functools.cache
