@@ -1,7 +1,7 @@
 #include "protocol/etm4/fields.h"
 
 /* Format 6: three E atoms more than the header counts, then one that bit 5 makes an N. */
-#define F6(header) ((header)&0x20 ? 0x18u << ((header)&0x1f) : 0x20u << ((header)&0x1f)) - 1
+#define F6(header) (((header)&0x20 ? 0x18u << ((header)&0x1f) : 0x20u << ((header)&0x1f)) - 1)
 #define F6_4(header) F6(header), F6((header) + 1), F6((header) + 2), F6((header) + 3)
 #define F6_21(h) F6_4(h), F6_4((h) + 4), F6_4((h) + 8), F6_4((h) + 12), F6_4((h) + 16), F6((h) + 20)
 
