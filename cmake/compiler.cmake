@@ -19,7 +19,8 @@ if(SIGHTLINE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(SIGHTLINE_SANITIZE)
-  add_compile_options(-O1 -fsanitize=${SIGHTLINE_SANITIZE} -fno-sanitize-recover=all
+  add_compile_definitions(SL_SANITIZED)
+  add_compile_options(-O1 -g1 -fsanitize=${SIGHTLINE_SANITIZE} -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SIGHTLINE_SANITIZE})
 endif()

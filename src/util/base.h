@@ -11,7 +11,12 @@
 #error "Sightline needs a little-endian host"
 #endif
 
+/* A sanitizer would instrument every inlined copy, which makes the build several times slower. */
+#ifdef SL_SANITIZED
+#define SL_INLINE static inline
+#else
 #define SL_INLINE static inline __attribute__((always_inline))
+#endif
 #define SL_NOINLINE __attribute__((noinline))
 #define SL_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define SL_LIKELY(condition) __builtin_expect(!!(condition), 1)
