@@ -93,6 +93,7 @@ class Convert(RecordingTest):
         units = {"etm4": {}, "ete": {"unit": ETE}}
         for protocol, features in [("etm4", "timestamps,cycles"), ("etm4", "return-stack"),
                                    ("etm4", "speculation,cycles"), ("ete", "q,source-address"),
+                                   ("etm4", "speculation,return-stack"),
                                    ("ete", "speculation,return-stack,timestamps")]:
             with self.subTest(features):
                 made, options = self.as_recording(

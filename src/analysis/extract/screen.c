@@ -1,6 +1,7 @@
 #include "analysis/extract/screen.h"
 
 #include "protocol/aarch32/packet.h"
+#include "protocol/etm4/etm4.h"
 
 enum {
     TRACE_ON = 0x04,
@@ -127,22 +128,20 @@ static void enter(struct sl_screen *screen, const struct sl_flow *flow,
     else if (screen->place == SL_PLACE_BY_FLOW && sl_flow_knows_address(flow))
         put_start(out, sl_flow_position(flow));
     screen->stale = HISTORY_SIZE;
-    screen->spells_returns = screen->left_out && !screen->config.max_speculation &&
-                             (screen->config.dialect & SL_DIALECT_RETURN_STACK);
+    screen->spells_returns = screen->left_out && (screen->config.dialect & SL_DIALECT_RETURN_STACK);
 }
 
 /* Before a step that would take its start from the return stack. */
-static void spell_return(struct sl_screen *screen, const struct sl_flow *flow,
+static void spell_return(struct sl_screen *screen, struct sl_stream *stream,
                          const struct sl_etm4_packet *packet, struct sl_screened *out)
 {
-    uint32_t top = flow->stack[flow->stack_top % SL_RETURN_STACK_SLOTS];
     bool is_step = packet->kind >= SL_ETM4_Q ||
                    (packet->kind == SL_ETM4_EXCEPTION && packet->exception.address_kind != 2);
+    uint32_t top = is_step ? sl_etm4_foresee_return(stream->state, &stream->flow) : SL_BLOCK_LOST;
 
-    if (!is_step || screen->place != SL_PLACE_BY_FLOW || flow->block != SL_BLOCK_AWAITED ||
-        top < SL_BLOCK_FIRST_REAL)
+    if (top < SL_BLOCK_FIRST_REAL)
         return;
-    put_start(out, &flow->graph->ranges[(size_t)top * 2]);
+    put_start(out, &stream->flow.graph->ranges[(size_t)top * 2]);
     screen->stale = HISTORY_SIZE;
 }
 
@@ -227,10 +226,11 @@ static void remember(struct sl_screen *screen, const struct sl_etm4_packet *pack
     }
 }
 
-static void screen_etm4(struct sl_screen *screen, const struct sl_flow *flow,
+static void screen_etm4(struct sl_screen *screen, struct sl_stream *stream,
                         const struct sl_parsed *parsed, struct sl_screened *out)
 {
     const struct sl_etm4_packet *packet = sl_etm4_packet_of(parsed);
+    const struct sl_flow *flow = &stream->flow;
     bool was_own = screen->is_own;
 
     if (packet->context.has_payload) {
@@ -238,7 +238,7 @@ static void screen_etm4(struct sl_screen *screen, const struct sl_flow *flow,
         screen->is_own = context_is_own(screen, flow);
     }
     if (screen->is_own && screen->spells_returns)
-        spell_return(screen, flow, packet, out);
+        spell_return(screen, stream, packet, out);
     if (screen->is_own && !was_own)
         enter(screen, flow, packet, out);
     else if (was_own && !screen->is_own)
@@ -255,18 +255,28 @@ bool sl_screen_next_part(const struct sl_screen *screen, const struct sl_parsed 
                          unsigned *done, struct sl_parsed *part)
 {
     static const uint8_t headers[] = {ATOM, ATOM + 1};
+    /* Without atoms, by the number of steps that they cancel. */
+    static const uint8_t mispredicts[] = {0x30, 0x34, 0x38, 0x3a, 0x3c, 0x3e};
+    struct sl_etm4_packet *fields = (struct sl_etm4_packet *)part->fields;
     uint32_t atoms = screen->spells_returns ? sl_etm4_packet_of(packet)->atoms : SL_NO_ATOMS;
     unsigned index = (*done)++;
 
     *part = *packet;
     if (atoms == SL_NO_ATOMS)
         return index == 0;
+    if (index >= sl_atom_count(atoms)) {
+        part->bytes = &mispredicts[fields->cancel];
+        fields->atoms = SL_NO_ATOMS;
+        return fields->mispredict && index == sl_atom_count(atoms);
+    }
     part->bytes = &headers[sl_bit(atoms, index)];
-    ((struct sl_etm4_packet *)part->fields)->atoms = sl_bit(atoms, index) ? SL_ATOM_E : SL_ATOM_N;
-    return index < sl_atom_count(atoms);
+    *fields = (struct sl_etm4_packet){.kind = SL_ETM4_ATOM_F1,
+                                      .header = *part->bytes,
+                                      .atoms = sl_bit(atoms, index) ? SL_ATOM_E : SL_ATOM_N};
+    return true;
 }
 
-void sl_screen_packet(struct sl_screen *screen, const struct sl_flow *flow,
+void sl_screen_packet(struct sl_screen *screen, struct sl_stream *stream,
                       const struct sl_parsed *packet, struct sl_screened *out)
 {
     out->size = out->taken_back = 0;
@@ -283,8 +293,8 @@ void sl_screen_packet(struct sl_screen *screen, const struct sl_flow *flow,
         screen->is_blind = true;
         sl_screen_interrupt(screen);
     } else if (screen->is_etm4) {
-        screen_etm4(screen, flow, packet, out);
+        screen_etm4(screen, stream, packet, out);
     } else {
-        screen_aarch32(screen, flow, packet, out);
+        screen_aarch32(screen, &stream->flow, packet, out);
     }
 }

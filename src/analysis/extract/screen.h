@@ -3,8 +3,8 @@
 #ifndef SL_ANALYSIS_EXTRACT_SCREEN_H
 #define SL_ANALYSIS_EXTRACT_SCREEN_H
 
-#include "flow/flow.h"
 #include "protocol/etm4/config.h"
+#include "protocol/stream.h"
 
 enum { SL_SCREEN_ROOM = SL_MAX_PACKET + 64 };
 
@@ -46,8 +46,8 @@ void sl_screen_interrupt(struct sl_screen *screen);
 bool sl_screen_next_part(const struct sl_screen *screen, const struct sl_parsed *packet,
                          unsigned *done, struct sl_parsed *part);
 
-/* Call it before the flow sees the packet. */
-void sl_screen_packet(struct sl_screen *screen, const struct sl_flow *flow,
+/* Call it before the stream applies the packet. */
+void sl_screen_packet(struct sl_screen *screen, struct sl_stream *stream,
                       const struct sl_parsed *packet, struct sl_screened *out);
 
 #endif

@@ -126,7 +126,7 @@ static bool take_packet(struct pass *pass, const struct sl_parsed *packet)
 
     uint64_t atoms_lost = pass->stream->flow.totals.atoms_lost;
     struct sl_screened kept;
-    sl_screen_packet(&pass->screen, &pass->stream->flow, packet, &kept);
+    sl_screen_packet(&pass->screen, pass->stream, packet, &kept);
     sl_stream_apply(pass->stream, packet);
     observe(pass, atoms_lost);
     if (pass->period.is_cut)

@@ -3,6 +3,7 @@
  *   entries.c  packets to queue entries
  *   commit.c   when entries leave the queue
  *   act.c      committed entries to the flow
+ *   foresee.c  where the queue would lead
  *   run.c      all at once, for the common packets when nothing is queued */
 #ifndef SL_PROTOCOL_ETM4_DECODER_H
 #define SL_PROTOCOL_ETM4_DECODER_H
