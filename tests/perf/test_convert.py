@@ -89,22 +89,30 @@ class Convert(RecordingTest):
                       *(f"--image={snapshot / ini[name]['file']}@{ini[name]['address']}"
                         for name in ini if name.startswith("dump"))]
 
+    def assert_keeps_ranges(self, protocol, features, size=5000, seed=1):
+        made, options = self.as_recording(
+            encode(self.folder / "all", "--protocol", protocol, "--processes", 3, "--size", size,
+                   "--seed", seed, "--exception-period", 40, "--sync-period", 1024,
+                   "--features", "context-ids," + features),
+            **({"unit": ETE} if protocol == "ete" else {}))
+        wanted = laps_of(self.save(made), *options, "--pid", 1001)
+        self.convert(made, *options, "--pid", 1001)
+        self.assertGreater(len(wanted), 100)
+        self.assertEqual(laps_of(self.out), wanted)
+        self.assertNotRegex(self.packets(), "(?i)CID=0x0*3e[8a]")
+
     def test_a_process_keeps_its_ranges_whatever_the_trace_unit_does(self):
-        units = {"etm4": {}, "ete": {"unit": ETE}}
         for protocol, features in [("etm4", "timestamps,cycles"), ("etm4", "return-stack"),
                                    ("etm4", "speculation,cycles"), ("ete", "q,source-address"),
-                                   ("etm4", "speculation,return-stack"),
                                    ("ete", "speculation,return-stack,timestamps")]:
             with self.subTest(features):
-                made, options = self.as_recording(
-                    encode(self.folder / "all", "--protocol", protocol, "--processes", 3,
-                           "--size", 5000, "--exception-period", 40, "--sync-period", 1024,
-                           "--features", "context-ids," + features), **units[protocol])
-                wanted = laps_of(self.save(made), *options, "--pid", 1001)
-                self.convert(made, *options, "--pid", 1001)
-                self.assertGreater(len(wanted), 100)
-                self.assertEqual(laps_of(self.out), wanted)
-                self.assertNotRegex(self.packets(), "(?i)CID=0x0*3e[8a]")
+                self.assert_keeps_ranges(protocol, features)
+
+    def test_speculative_steps_are_kept_across_switches_and_syncs(self):
+        for protocol, seed in ("ete", 6), ("etm4", 9):
+            with self.subTest(protocol):
+                self.assert_keeps_ranges(protocol, "speculation,return-stack,timestamps", 10000,
+                                         seed)
 
     def test_a_change_that_cannot_be_placed_stays_a_gap(self):
         made = running_loop2(A)

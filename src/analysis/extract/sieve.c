@@ -13,6 +13,8 @@ enum { PIECE_BYTES = 64 << 10, LONGEST_PERIOD = 1 << 20, FRAME_PAYLOAD = SL_FRAM
 struct period {
     const struct sl_code *code; /* NULL until the process appears */
     bool is_cut;                /* the rest is of no use */
+    bool awaits_commit;         /* the process has packets in it that the flow may not have seen */
+    const struct sl_code *owed; /* that of the period before, whose last steps this may commit */
 };
 
 struct pass {
@@ -78,6 +80,8 @@ static bool end_period(struct pass *pass)
     struct period period = pass->period;
     pass->period = (struct period){0};
 
+    if (!period.code && !period.is_cut)
+        period.code = period.owed;
     if (pass->run_is_open && SL_LAST(sieve->runs).code != period.code)
         write_kept(pass, true);
     if (!period.code) {
@@ -119,9 +123,24 @@ static void observe(struct pass *pass, uint64_t atoms_lost_before)
         period->code = code;
 }
 
+/* Speculative steps may be committed only after the sync, so both periods must stay. */
+static bool take_sync(struct pass *pass)
+{
+    struct period ending = pass->period;
+    if (!ending.awaits_commit || ending.is_cut)
+        return end_period(pass);
+
+    pass->period.awaits_commit = false;
+    if (!ending.code)
+        return true; /* goes on as one with the next, which will tell the code */
+    bool ended = end_period(pass);
+    pass->period.owed = ending.code;
+    return ended;
+}
+
 static bool take_packet(struct pass *pass, const struct sl_parsed *packet)
 {
-    if (packet->class == SL_PACKET_SYNC && !end_period(pass))
+    if (packet->class == SL_PACKET_SYNC && !take_sync(pass))
         return false;
 
     uint64_t atoms_lost = pass->stream->flow.totals.atoms_lost;
@@ -129,6 +148,7 @@ static bool take_packet(struct pass *pass, const struct sl_parsed *packet)
     sl_screen_packet(&pass->screen, pass->stream, packet, &kept);
     sl_stream_apply(pass->stream, packet);
     observe(pass, atoms_lost);
+    pass->period.awaits_commit |= pass->screen.is_own && pass->screen.config.max_speculation;
     if (pass->period.is_cut)
         return true;
     if (!SL_RESERVE(pass->held, sizeof kept.bytes))
