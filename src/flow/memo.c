@@ -2,9 +2,7 @@
 
 #include "flow/table.h"
 
-#include <stdlib.h>
-
-enum { FIRST_SLOTS = 1024 };
+enum { FIRST_SLOTS = 1024, FIRST_POOL = 4096 };
 
 static struct sl_step *probe(const struct sl_memo *memo, uint32_t block, uint32_t atoms)
 {
@@ -46,6 +44,23 @@ static bool resize(struct sl_memo *memo, uint32_t slots)
     return true;
 }
 
+static bool grow_pool(struct sl_memo *memo)
+{
+    size_t capacity = memo->pool.capacity
+                          ? sl_table_next_size((uint32_t)memo->pool.capacity, sizeof(uint32_t))
+                          : FIRST_POOL;
+    uint32_t *items = sl_table_new(capacity, sizeof *items);
+
+    if (!items)
+        return false;
+    if (memo->pool.count)
+        memcpy(items, memo->pool.items, memo->pool.count * sizeof *items);
+    sl_table_free(memo->pool.items, memo->pool.capacity, sizeof *items);
+    memo->pool.items = items;
+    memo->pool.capacity = capacity;
+    return true;
+}
+
 bool sl_memo_init(struct sl_memo *memo)
 {
     return resize(memo, FIRST_SLOTS);
@@ -54,7 +69,7 @@ bool sl_memo_init(struct sl_memo *memo)
 void sl_memo_release(struct sl_memo *memo)
 {
     sl_table_free(memo->steps, (size_t)memo->mask + 1, sizeof *memo->steps);
-    free(memo->pool.items);
+    sl_table_free(memo->pool.items, memo->pool.capacity, sizeof *memo->pool.items);
 }
 
 void sl_memo_clear(struct sl_memo *memo)
@@ -77,7 +92,7 @@ struct sl_step *sl_memo_add(struct sl_memo *memo, const struct sl_step *step, co
     if (memo->count >= memo->mask / 2 &&
         !resize(memo, sl_table_next_size(memo->mask + 1, sizeof *step)))
         return NULL;
-    if (!SL_RESERVE(memo->pool, (size_t)count + SL_STEP_COPY))
+    if (memo->pool.count + count + SL_STEP_COPY > memo->pool.capacity && !grow_pool(memo))
         return NULL;
 
     struct sl_step *slot = probe(memo, step->block, step->atoms);

@@ -29,7 +29,7 @@ enum { SL_STEP_COPY = 8 }; /* edges that a reader may copy from any step, whatev
 struct sl_memo {
     struct sl_step *steps; /* open addressing; a step that is found moves to its home slot */
     uint32_t mask, count;
-    SL_ARRAY(uint32_t) pool;
+    SL_ARRAY(uint32_t) pool; /* a table, not from malloc */
 };
 
 /* Little depends on the block, which is what the previous lookup is still loading. The stride keeps

@@ -36,6 +36,7 @@ struct sl_parsed {
  * copy it and compare it. After a sync point it should soon stop depending on earlier trace. */
 struct sl_protocol_ops {
     size_t state_size;
+    size_t unzeroed_size; /* at the end of the state, written before it is read, and seldom used */
 
     /* Sets flow->dialect too. Returns SL_OK, or SL_ERR_LIMIT for settings past our limits. */
     enum sl_status (*init)(void *state, const struct sl_source *source, struct sl_flow *flow);

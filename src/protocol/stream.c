@@ -12,7 +12,9 @@ enum sl_status sl_stream_new(const struct sl_stream_setup *setup, struct sl_stre
     if (!made)
         return SL_ERR_MEMORY;
     made->ops = ops;
-    made->state = calloc(1, ops->state_size);
+    made->state = malloc(ops->state_size);
+    if (made->state)
+        memset(made->state, 0, ops->state_size - ops->unzeroed_size);
     made->flow.trace_id = setup->source->trace_id;
     made->flow.source = setup->source_index;
     made->flow.options = setup->options;

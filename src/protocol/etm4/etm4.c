@@ -46,6 +46,7 @@ static size_t find_last_sync(const uint8_t *bytes, size_t size)
 
 const struct sl_protocol_ops sl_etm4_ops = {
     .state_size = sizeof(struct sl_etm4_decoder),
+    .unzeroed_size = SL_ETM4_QUEUE_ENTRIES * sizeof(struct sl_etm4_entry),
     .init = init,
     .reset = reset,
     .parse = parse,
