@@ -67,7 +67,6 @@ static uint32_t add_block(struct sl_graph *graph, uint32_t view, uint64_t addres
         ranges[executed].isa = (uint8_t)isa;
     }
     graph->blocks[block] = (struct sl_block){.view = view, .it_before = (uint8_t)it_left};
-    graph->counts[block] = (struct sl_block_counts){0};
     return block;
 }
 
@@ -222,6 +221,7 @@ static void add_placeholders(struct sl_graph *graph)
 {
     graph->views.items[0] = (struct sl_view){.thread = -1, .spaces = SL_SPACE_ANY};
     graph->views.count = 1;
+    memset(graph->counts, 0, graph->block_count * sizeof *graph->counts);
     graph->block_count = 0;
     while (graph->block_count < SL_BLOCK_FIRST_REAL)
         add_block(graph, 0, 0, SL_ISA_A32, 0);

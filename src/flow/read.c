@@ -1,5 +1,6 @@
 /* Walks a block's instructions. This runs once for each block, never for each visit. */
 #include "flow/blocks.h"
+#include "flow/run.h"
 #include "flow/stretch.h"
 
 enum { IT_REACH = 4, IT_REACH_BYTES = 14 }; /* from an IT to the last instruction it can cover */
@@ -17,10 +18,13 @@ struct cursor {
     unsigned windows;
 };
 
-static struct cursor cursor_at(struct sl_flow *flow, uint64_t address)
+/* In place, since copying fields that were just stored one by one stalls the processor. */
+static void start_cursor(struct cursor *cursor, struct sl_flow *flow, uint64_t address)
 {
-    return (struct cursor){
-        .flow = flow, .view = &flow->graph->views.items[flow->view], .address = address};
+    memset(cursor, 0, sizeof *cursor);
+    cursor->flow = flow;
+    cursor->view = &flow->graph->views.items[flow->view];
+    cursor->address = address;
 }
 
 static void fill_from_reader(struct cursor *cursor, const struct sl_region *region)
@@ -265,13 +269,25 @@ static enum sl_block_end walk_to_goal(struct walk *walk)
     }
 }
 
+/* One of the two successors is linked and read next, and neither has been in the cache before. */
+static void prefetch_successors(const struct sl_graph *graph, const struct walk *walk)
+{
+    uint32_t tag = sl_address_tag(walk->block.view, walk->range.isa, 0);
+    uint64_t ahead = walk->block.target - walk->range.end;
+
+    __builtin_prefetch(&graph->index[sl_address_home(walk->range.end, tag, graph->index_mask)]);
+    __builtin_prefetch(&graph->index[sl_address_home(walk->block.target, tag, graph->index_mask)]);
+    if (ahead < walk->cursor.left || -ahead <= walk->cursor.behind)
+        __builtin_prefetch(walk->cursor.bytes + (ptrdiff_t)ahead);
+}
+
 void sl_read_block(struct sl_flow *flow, uint32_t block, struct sl_goal goal)
 {
     struct sl_graph *graph = flow->graph;
     struct sl_range *ranges = sl_graph_range(graph, block);
     struct walk walk; /* filled by parts, since zeroing it whole costs as much as a short walk */
 
-    walk.cursor = cursor_at(flow, ranges->start);
+    start_cursor(&walk.cursor, flow, ranges->start);
     walk.goal = goal;
     walk.block = graph->blocks[block];
     walk.may_start_in_it = walk.can_fail = false;
@@ -279,6 +295,7 @@ void sl_read_block(struct sl_flow *flow, uint32_t block, struct sl_goal goal)
     walk.block.it_after = walk.block.it_before;
     walk.block.end = (uint8_t)walk_to_goal(&walk);
     if (walk.block.end == SL_END_WAYPOINT) {
+        prefetch_successors(graph, &walk);
         walk.block.must_execute = must_execute(&walk);
     } else if (walk.block.end == SL_END_NO_CODE) {
         walk.range.waypoint = SL_WAYPOINT_NONE;
@@ -298,8 +315,9 @@ void sl_recheck_block(struct sl_flow *flow, uint32_t block)
     const struct sl_range *range = sl_graph_range(flow->graph, block);
     bool stopped_early = flow->graph->blocks[block].end != SL_END_WAYPOINT;
     uint64_t left = range->end - range->start + (stopped_early ? 4 : 0);
-    struct cursor cursor = cursor_at(flow, range->start);
+    struct cursor cursor;
 
+    start_cursor(&cursor, flow, range->start);
     while (fill(&cursor) && cursor.left < left) {
         left -= cursor.left;
         advance(&cursor, cursor.left);
