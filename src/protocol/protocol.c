@@ -1,5 +1,7 @@
 #include "protocol/protocol.h"
 
+#include <string.h>
+
 extern const struct sl_protocol_ops sl_etm3_ops, sl_ptm_ops, sl_mtb_ops, sl_etm4_ops, sl_stm_ops,
     sl_itm_ops;
 
@@ -28,4 +30,16 @@ size_t sl_find_last_async(const uint8_t *bytes, size_t size, size_t zeros)
             return (size_t)(start - bytes);
     }
     return size;
+}
+
+void sl_skip_to_pattern(struct sl_flow *flow, struct sl_input *input, const uint8_t *pattern,
+                        size_t size, size_t keep)
+{
+    const uint8_t *from = input->data + input->at;
+    size_t left = input->size - input->at;
+    const uint8_t *found = memmem(from, left, pattern, size);
+    size_t skipped = found ? (size_t)(found - from) : left - SL_MIN(left, keep);
+
+    flow->totals.unsynced_bytes += skipped;
+    input->at += skipped;
 }

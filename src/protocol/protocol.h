@@ -79,4 +79,9 @@ const struct sl_protocol_ops *sl_protocol_ops(enum sl_protocol protocol);
 /* A `find_last_sync` for syncs made of at least `zeros` zero bytes and 0x80. */
 size_t sl_find_last_async(const uint8_t *bytes, size_t size, size_t zeros);
 
+/* Skips to just before `pattern`, counting the bytes as unsynced. Without a match it leaves the
+ * last `keep` bytes, where one could still begin. */
+void sl_skip_to_pattern(struct sl_flow *flow, struct sl_input *input, const uint8_t *pattern,
+                        size_t size, size_t keep);
+
 #endif

@@ -36,13 +36,8 @@ size_t sl_aarch32_find_last_sync(const uint8_t *bytes, size_t size)
 void sl_aarch32_skip_unsynced(struct sl_flow *flow, struct sl_input *input)
 {
     static const uint8_t zeros[SL_ASYNC_ZEROS];
-    const uint8_t *from = input->data + input->at;
-    size_t left = input->size - input->at;
-    const uint8_t *found = memmem(from, left, zeros, sizeof zeros);
-    size_t skipped = found ? (size_t)(found - from) : left - SL_MIN(left, sizeof zeros);
 
-    flow->totals.unsynced_bytes += skipped;
-    input->at += skipped;
+    sl_skip_to_pattern(flow, input, zeros, sizeof zeros, sizeof zeros);
 }
 
 static size_t count_zeros(struct span span, size_t from, size_t most)

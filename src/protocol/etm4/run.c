@@ -101,17 +101,11 @@ static bool queue_directly(struct sl_etm4_decoder *decoder, struct sl_flow *flow
     return true;
 }
 
-/* Skips to just before the next A-Sync, or to where one could still begin. */
 static void hunt(struct sl_flow *flow, struct sl_input *input)
 {
     static const uint8_t async[SL_ETM4_ASYNC_ZEROS + 1] = {[SL_ETM4_ASYNC_ZEROS] = 0x80};
-    const uint8_t *from = input->data + input->at;
-    size_t left = input->size - input->at;
-    const uint8_t *found = memmem(from, left, async, sizeof async);
-    size_t skipped = found ? (size_t)(found - from) : left - SL_MIN(left, SL_MAX_PACKET);
 
-    flow->totals.unsynced_bytes += skipped;
-    input->at += skipped;
+    sl_skip_to_pattern(flow, input, async, sizeof async, SL_MAX_PACKET);
 }
 
 void sl_etm4_run(void *state, struct sl_flow *flow, struct sl_input *input)
