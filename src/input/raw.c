@@ -15,10 +15,22 @@ struct opener {
     struct sl_capture *capture;
     const struct sl_settings *settings;
     struct sl_code *code;
-    struct sl_graph *graph;
+    struct sl_graph *graph; /* for trials */
+    struct sl_parser_set parsers;
     struct sl_layout layout;
     struct sl_error *error;
 };
+
+static bool ran_out_of_memory(const struct opener *opener)
+{
+    return opener->graph->out_of_memory || opener->parsers.out_of_memory;
+}
+
+static void release_opener(struct opener *opener)
+{
+    sl_graph_free(opener->graph);
+    sl_parser_set_release(&opener->parsers);
+}
 
 static struct sl_source stated_config(const struct sl_settings *settings, uint8_t trace_id)
 {
@@ -54,9 +66,9 @@ bool sl_raw_declares_ids(const struct sl_settings *settings)
     return settings->options->ids.count || stated_config(settings, 0).trace_id;
 }
 
-static bool is_trace(const struct opener *opener, const struct sl_sample *sample)
+static bool is_trace(struct opener *opener, const struct sl_sample *sample)
 {
-    return sample->has_sync || sl_parses_as_trace(opener->graph, sample);
+    return sample->has_sync || sl_parses_as_trace(&opener->parsers, sample);
 }
 
 /* Some text sent over ITM also parses as instruction trace, which without a sync packet would
@@ -149,7 +161,7 @@ static bool may_have_slipped(const struct sl_buffer *buffer, const struct sl_sam
 static bool realign_by_main_sources(const struct opener *opener, struct sl_buffer *buffer,
                                     const struct sl_samples *samples)
 {
-    struct sl_parser_set parsers = {.graph = opener->graph};
+    struct sl_parser_set parsers = {0};
     struct sl_source configs[MAIN_SHARE];
     uint64_t total = total_bytes(samples);
     size_t count = 0;
@@ -164,7 +176,9 @@ static bool realign_by_main_sources(const struct opener *opener, struct sl_buffe
         configs[count] = sl_fit_protocol(&trial, &stated, opener->settings).config;
         parsers.by_id[id] = &configs[count++];
     }
-    return !count || sl_realign_closely(&parsers, buffer, opener->settings->has_frame_offset);
+
+    bool done = !count || sl_realign_closely(&parsers, buffer, opener->settings->has_frame_offset);
+    return !sl_parser_set_release(&parsers) && done;
 }
 
 /* A slip is only roughly placed, so the frames near one are left out, except for an ID that has
@@ -240,9 +254,9 @@ static bool infer_layout(struct opener *opener, struct sl_fragment whole)
     /* The first trace may be spoilt, as by noise while a probe locks on. */
     for (size_t start = 0; start < whole.size; start += SL_MAX(whole.size / 4, 4096)) {
         struct sl_layout_fit fit =
-            sl_find_layout(opener->graph, whole, start, opener->layout, settings);
+            sl_find_layout(&opener->parsers, whole, start, opener->layout, settings);
         if (sl_layout_is_plausible(&fit)) {
-            opener->layout = sl_allow_for_slips(opener->graph, &fit, settings);
+            opener->layout = sl_allow_for_slips(&opener->parsers, &fit, settings);
             return true;
         }
     }
@@ -277,7 +291,7 @@ static enum sl_status infer(struct opener *opener, struct sl_fragment whole)
         SL_TRY(infer_sources(opener));
         sl_forget_slips(buffer);
     }
-    if (opener->graph->out_of_memory)
+    if (ran_out_of_memory(opener))
         return sl_fail_memory(opener->error);
     if (!capture->sources.count)
         return opener->settings->options->keep_unknown ? SL_OK : refuse(opener, whole);
@@ -302,7 +316,7 @@ enum sl_status sl_raw_open(struct sl_capture *capture, struct sl_file bytes,
 
     opener.graph = sl_graph_new();
     enum sl_status status = opener.graph ? infer(&opener, whole) : sl_fail_memory(error);
-    sl_graph_free(opener.graph);
+    release_opener(&opener);
     return status;
 }
 
@@ -317,9 +331,9 @@ enum sl_status sl_raw_add_source(struct sl_capture *capture, const struct sl_set
 
     if (!status && is_likely(samples->by_id, total_of_all) && is_trace(&opener, samples->by_id))
         status = infer_source(&opener, samples->by_id, trace_id, false);
-    if (!status && opener.graph->out_of_memory)
+    if (!status && ran_out_of_memory(&opener))
         status = SL_ERR_MEMORY;
     sl_samples_free(samples);
-    sl_graph_free(opener.graph);
+    release_opener(&opener);
     return status;
 }

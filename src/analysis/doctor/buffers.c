@@ -198,7 +198,7 @@ static enum sl_status check_layout(struct sl_exam *exam, struct sl_buffer *buffe
     struct sl_fragment whole = longest_fragment(buffer);
     struct sl_layout declared = {.framing = buffer->framing};
     struct sl_layout_fit fit =
-        sl_find_layout(exam->graph, whole, where_to_look(buffer, whole), declared, NULL);
+        sl_find_layout(&exam->parsers, whole, where_to_look(buffer, whole), declared, NULL);
 
     if (!is_clearly_better(&fit, buffer))
         return SL_OK;

@@ -65,7 +65,7 @@ static void put_in_order(struct sl_diagnosis *diagnosis)
 
 static bool ran_out_of_memory(const struct sl_exam *exam)
 {
-    bool failed = exam->out_of_memory || exam->graph->out_of_memory;
+    bool failed = exam->out_of_memory || exam->graph->out_of_memory || exam->parsers.out_of_memory;
 
     SL_EACH (finding, exam->diagnosis->findings)
         failed |= finding->evidence.failed || finding->fix.failed || finding->change.failed;
@@ -106,6 +106,7 @@ enum sl_status sl_diagnose(struct sl_capture *capture, struct sl_diagnosis *diag
     enum sl_status status = exam.graph ? run_checks(&exam) : SL_ERR_MEMORY;
     sl_survey_release(&exam.survey);
     sl_graph_free(exam.graph);
+    sl_parser_set_release(&exam.parsers);
     release_finding(&exam.spare);
     free(exam.spoilt.items);
     if (status == SL_OK)

@@ -5,6 +5,7 @@
 
 #include "analysis/doctor/doctor.h"
 #include "analysis/doctor/survey.h"
+#include "input/infer/parsing.h"
 #include "util/error.h"
 
 /* A stretch of a buffer whose symptoms all come from one accident. */
@@ -19,6 +20,7 @@ struct sl_exam {
     struct sl_diagnosis *diagnosis;
     struct sl_survey survey; /* of the capture as repaired so far */
     struct sl_graph *graph;  /* for trials */
+    struct sl_parser_set parsers;
     SL_ARRAY(struct sl_spoilt) spoilt;
     bool out_of_memory; /* sticky; the checks go on, with meaningless results */
     struct sl_finding spare;

@@ -133,7 +133,7 @@ static enum sl_status check_id(struct sl_exam *exam, const struct sl_buffer *buf
         .graph = exam->graph, .sample = sample, .assume_sync = !sample->has_sync};
 
     if (!sample->has_sync &&
-        (sample->total < LEAST_WITHOUT_SYNC || !sl_parses_as_trace(exam->graph, sample)))
+        (sample->total < LEAST_WITHOUT_SYNC || !sl_parses_as_trace(&exam->parsers, sample)))
         return SL_OK;
 
     struct claim claim = find_owner(exam, buffer, trial, id);

@@ -169,6 +169,9 @@ static struct sl_fit fit_short(const struct sl_trial *trial, const struct sl_sou
 static struct sl_fit fit_long(const struct sl_trial *trial, struct sl_fit fit,
                               const struct sl_settings *stated)
 {
+    if (trial->sample->bytes.data.count <= trial->sample->sync_index + SHORT_SAMPLE)
+        return fit;
+
     struct climb climb = {.trial = *trial, .stated = stated};
     struct sl_score score = sl_trial_run(trial, &fit.config, UINT64_MAX);
 

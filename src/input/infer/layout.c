@@ -12,7 +12,7 @@ enum {
 };
 
 struct search {
-    struct sl_parser_set parsers;
+    struct sl_parser_set *parsers;
     const struct sl_settings *stated;
     struct sl_layout_fit best;
 };
@@ -24,6 +24,11 @@ static void swap_words(uint8_t *out, const uint8_t *in, size_t size, unsigned wo
 
     for (size_t i = 0; i < size; i++)
         out[i] = in[i < whole ? i ^ (word - 1) : i];
+}
+
+static bool is_same(struct sl_layout a, struct sl_layout b)
+{
+    return a.framing == b.framing && a.frame_offset == b.frame_offset && a.swap_size == b.swap_size;
 }
 
 static bool is_allowed(const struct sl_settings *stated, struct sl_layout layout)
@@ -43,7 +48,7 @@ static struct sl_parsing judge(struct search *search, struct sl_layout layout, u
 
     unsigned skipped = layout.frame_offset % SL_DSTREAM_RECORD;
     struct sl_parsing parsing = sl_judge_parsing(
-        &search->parsers, sl_fragment_part(window, skipped, SIZE_MAX), layout.framing, bound);
+        search->parsers, sl_fragment_part(window, skipped, SIZE_MAX), layout.framing, bound);
     if (layout.framing == SL_FRAMING_FRAMES && window.size < WINDOW)
         parsing.cost += SL_MIN(skipped, window.size) + (window.size - skipped) % SL_FRAME_SIZE;
     return parsing;
@@ -53,7 +58,7 @@ static struct sl_parsing judge(struct search *search, struct sl_layout layout, u
 static void challenge(struct search *search, struct sl_layout layout)
 {
     struct sl_layout_fit *best = &search->best;
-    if (!is_allowed(search->stated, layout))
+    if (!is_allowed(search->stated, layout) || is_same(layout, best->layout))
         return;
 
     uint64_t bound = best->parsing.bytes ? best->parsing.cost : UINT64_MAX;
@@ -79,11 +84,12 @@ static void try_framings(struct search *search, unsigned swap_size)
         challenge(search, (struct sl_layout){SL_FRAMING_FRAMES, offset, swap_size});
 }
 
-struct sl_layout_fit sl_find_layout(struct sl_graph *graph, struct sl_fragment bytes, size_t start,
-                                    struct sl_layout held, const struct sl_settings *stated)
+struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fragment bytes,
+                                    size_t start, struct sl_layout held,
+                                    const struct sl_settings *stated)
 {
     static const unsigned swap_sizes[] = {0, 4, 8, 2};
-    struct search search = {.parsers.graph = graph, .stated = stated, .best.layout = held};
+    struct search search = {.parsers = parsers, .stated = stated, .best.layout = held};
     struct sl_layout_fit *best = &search.best;
 
     bytes = sl_fragment_part(bytes, start - start % SL_DSTREAM_RECORD, SIZE_MAX);
@@ -95,7 +101,7 @@ struct sl_layout_fit sl_find_layout(struct sl_graph *graph, struct sl_fragment b
     return *best;
 }
 
-struct sl_layout sl_allow_for_slips(struct sl_graph *graph, const struct sl_layout_fit *fit,
+struct sl_layout sl_allow_for_slips(struct sl_parser_set *parsers, const struct sl_layout_fit *fit,
                                     const struct sl_settings *stated)
 {
     struct sl_settings frames = stated ? *stated : (struct sl_settings){0};
@@ -108,7 +114,7 @@ struct sl_layout sl_allow_for_slips(struct sl_graph *graph, const struct sl_layo
     frames.framing = SL_FRAMING_FRAMES;
     for (size_t at = 0; at < fit->window.size; at += PART) {
         struct sl_layout_fit part =
-            sl_find_layout(graph, sl_fragment_part(fit->window, at, PART), 0, layout, &frames);
+            sl_find_layout(parsers, sl_fragment_part(fit->window, at, PART), 0, layout, &frames);
         if (part.parsing.cost <= NEGLIGIBLE)
             return sl_layout_wins_clearly(&part) ? part.layout : layout;
     }
@@ -153,13 +159,10 @@ bool sl_recognise_port(struct sl_capture *capture, struct sl_buffer *buffer)
         !starts_like_a_port(buffer->fragments.items[0]))
         return true;
 
-    struct sl_graph *graph = sl_graph_new();
-    if (!graph)
-        return false;
+    struct sl_parser_set parsers = {0};
     struct sl_layout_fit fit =
-        sl_find_layout(graph, buffer->fragments.items[0], 0, declared, &unshifted);
-    bool failed = graph->out_of_memory;
-    sl_graph_free(graph);
+        sl_find_layout(&parsers, buffer->fragments.items[0], 0, declared, &unshifted);
+    bool failed = sl_parser_set_release(&parsers);
 
     enum sl_framing found = fit.layout.framing;
     bool is_port = found == SL_FRAMING_TPIU || found == SL_FRAMING_DSTREAM;

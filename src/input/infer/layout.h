@@ -20,13 +20,14 @@ struct sl_layout_fit {
 
 /* Judges the layouts by a window that begins at `start` in the bytes, or at their first trace. It
  * keeps to `held` unless another is better. `stated` may be NULL; what it holds is not questioned.
- * If memory runs out, graph->out_of_memory is set. */
-struct sl_layout_fit sl_find_layout(struct sl_graph *graph, struct sl_fragment bytes, size_t start,
-                                    struct sl_layout held, const struct sl_settings *stated);
+ */
+struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fragment bytes,
+                                    size_t start, struct sl_layout held,
+                                    const struct sl_settings *stated);
 
 /* If bytes were lost inside the window, no layout fits all of it, and a wrong one can do best.
  * Returns the layout of the first part of the window that is sound. */
-struct sl_layout sl_allow_for_slips(struct sl_graph *graph, const struct sl_layout_fit *fit,
+struct sl_layout sl_allow_for_slips(struct sl_parser_set *parsers, const struct sl_layout_fit *fit,
                                     const struct sl_settings *stated);
 
 /* Whether the window is trace, under the best layout. */

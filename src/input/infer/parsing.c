@@ -16,12 +16,16 @@ static void note_sign(struct sl_parsing *parsing, uint64_t offset)
     parsing->last_sign = SL_MAX(parsing->last_sign, offset);
 }
 
+/* Its signs are indices, since finding the offset of every packet would take a sixth of the time.
+ */
 static void parse_stretch(struct sl_stream *stream, struct sl_input input, uint64_t bound,
                           struct sl_parsing *parsing)
 {
     size_t warm = input.at + WARM_UP;
     struct sl_parsed packet;
 
+    input.marks = &(const struct sl_mark){0};
+    input.mark_count = 1;
     while (parsing->cost <= bound && sl_stream_parse(stream, &input, &packet)) {
         bool damaged = packet.class == SL_PACKET_RESERVED || packet.class == SL_PACKET_MALFORMED;
 
@@ -36,79 +40,118 @@ static void parse_stretch(struct sl_stream *stream, struct sl_input input, uint6
     sl_stream_reset(stream);
 }
 
-static struct sl_parsing parse_sample(struct sl_graph *graph, const struct sl_sample *sample,
-                                      const struct sl_source *config, uint64_t bound)
+enum sl_status sl_parser_set_release(struct sl_parser_set *parsers)
 {
-    struct sl_parsing parsing = {.first_sign = UINT64_MAX};
-    struct sl_stream_setup setup = {.source = config, .options.assume_sync = true, .graph = graph};
-    struct sl_stream *stream;
-    enum sl_status status = sl_stream_new(&setup, &stream);
-
-    graph->out_of_memory |= status == SL_ERR_MEMORY;
-    if (status != SL_OK)
-        return (struct sl_parsing){.cost = UINT32_MAX, .first_sign = UINT64_MAX};
-    for (size_t i = 0; i < sample->breaks.count; i++)
-        parse_stretch(stream, sl_sample_stretch(sample, i, SIZE_MAX), bound, &parsing);
-    sl_stream_free(stream);
-    return parsing;
+    for (size_t i = 0; i < SL_COUNT_OF(parsers->declared); i++)
+        sl_stream_free(parsers->declared[i]);
+    for (size_t i = 0; i < SL_COUNT_OF(parsers->typical); i++)
+        sl_stream_free(parsers->typical[i]);
+    sl_graph_free(parsers->graph);
+    sl_samples_free(parsers->samples);
+    return parsers->out_of_memory ? SL_ERR_MEMORY : SL_OK;
 }
 
-static struct sl_parsing parse_as_anything(struct sl_graph *graph, const struct sl_sample *sample,
-                                           uint64_t bound)
+/* Leaves `*stream` NULL if the settings are impossible. */
+static void make_parser(struct sl_parser_set *parsers, const struct sl_source *config,
+                        struct sl_stream **stream)
+{
+    if (!parsers->graph)
+        parsers->graph = sl_graph_new();
+
+    struct sl_stream_setup setup = {
+        .source = config, .options.assume_sync = true, .graph = parsers->graph};
+    parsers->out_of_memory |= !parsers->graph || sl_stream_new(&setup, stream) == SL_ERR_MEMORY;
+}
+
+static struct sl_stream **declared_parser(struct sl_parser_set *parsers, unsigned id)
+{
+    if (!parsers->declared[id])
+        make_parser(parsers, parsers->by_id[id], &parsers->declared[id]);
+    return &parsers->declared[id];
+}
+
+static struct sl_stream **typical_parser(struct sl_parser_set *parsers, size_t index)
 {
     static const struct {
         enum sl_protocol protocol;
         enum sl_register reg;
         uint32_t bits;
-    } typical[] = {{SL_PROTOCOL_ETM4, SL_REG_TRCIDR0, 0},
-                   {SL_PROTOCOL_ETE, SL_REG_TRCIDR0, 3 << 15},
-                   {SL_PROTOCOL_PTM, SL_REG_ETMCR, 0},
-                   {SL_PROTOCOL_ETM3, SL_REG_ETMCR, CYCLE_ACCURATE},
-                   {SL_PROTOCOL_ITM, SL_REG_ITMTCR, 0},
-                   {SL_PROTOCOL_STM, SL_REG_STMTCSR, 0},
-                   {SL_PROTOCOL_PTM, SL_REG_ETMCR, CYCLE_ACCURATE},
-                   {SL_PROTOCOL_ETM3, SL_REG_ETMCR, 0},
-                   {SL_PROTOCOL_ETM3, SL_REG_ETMCR, 3 << 2}};
+    } typical[SL_TYPICAL_PARSERS] = {{SL_PROTOCOL_ETM4, SL_REG_TRCIDR0, 0},
+                                     {SL_PROTOCOL_ETE, SL_REG_TRCIDR0, 3 << 15},
+                                     {SL_PROTOCOL_PTM, SL_REG_ETMCR, 0},
+                                     {SL_PROTOCOL_ETM3, SL_REG_ETMCR, CYCLE_ACCURATE},
+                                     {SL_PROTOCOL_ITM, SL_REG_ITMTCR, 0},
+                                     {SL_PROTOCOL_STM, SL_REG_STMTCSR, 0},
+                                     {SL_PROTOCOL_PTM, SL_REG_ETMCR, CYCLE_ACCURATE},
+                                     {SL_PROTOCOL_ETM3, SL_REG_ETMCR, 0},
+                                     {SL_PROTOCOL_ETM3, SL_REG_ETMCR, 3 << 2}};
+
+    if (!parsers->typical[index]) {
+        struct sl_source config = sl_source_default(typical[index].protocol);
+        config.regs[typical[index].reg] |= typical[index].bits;
+        make_parser(parsers, &config, &parsers->typical[index]);
+    }
+    return &parsers->typical[index];
+}
+
+static struct sl_parsing parse_sample(struct sl_stream **stream, const struct sl_sample *sample,
+                                      uint64_t bound)
+{
+    struct sl_parsing parsing = {.cost = *stream ? 0 : UINT32_MAX, .first_sign = UINT64_MAX};
+
+    for (size_t i = 0; *stream && i < sample->breaks.count; i++)
+        parse_stretch(*stream, sl_sample_stretch(sample, i, SIZE_MAX), bound, &parsing);
+
+    /* Only a new ITM parser takes its first byte for a header; one that was reset does not. */
+    if (*stream && (*stream)->ops == sl_protocol_ops(SL_PROTOCOL_ITM)) {
+        sl_stream_free(*stream);
+        *stream = NULL;
+    }
+    return parsing;
+}
+
+static struct sl_parsing parse_as_anything(struct sl_parser_set *parsers,
+                                           const struct sl_sample *sample, uint64_t bound)
+{
     struct sl_parsing best = {.cost = UINT64_MAX};
 
-    for (size_t i = 0; i < SL_COUNT_OF(typical) && best.cost; i++) {
-        struct sl_source config = sl_source_default(typical[i].protocol);
-        config.regs[typical[i].reg] |= typical[i].bits;
-
-        struct sl_parsing parsing = parse_sample(graph, sample, &config, SL_MIN(bound, best.cost));
+    for (size_t i = 0; i < SL_TYPICAL_PARSERS && best.cost; i++) {
+        struct sl_parsing parsing =
+            parse_sample(typical_parser(parsers, i), sample, SL_MIN(bound, best.cost - 1));
         if (parsing.cost < best.cost)
             best = parsing;
     }
     return best;
 }
 
-bool sl_parses_as_trace(struct sl_graph *graph, const struct sl_sample *sample)
+bool sl_parses_as_trace(struct sl_parser_set *parsers, const struct sl_sample *sample)
 {
     size_t size = sample->bytes.data.count;
 
-    return size >= LEAST_BYTES && parse_as_anything(graph, sample, size).cost <= size;
+    return size >= LEAST_BYTES && parse_as_anything(parsers, sample, size).cost <= size;
 }
 
-static void judge_id(const struct sl_parser_set *parsers, const struct sl_sample *sample,
-                     const struct sl_source *config, bool may_be_source, uint64_t bound,
+static void judge_id(struct sl_parser_set *parsers, unsigned id, bool may_be_source, uint64_t bound,
                      struct sl_parsing *sum)
 {
+    const struct sl_sample *sample = &parsers->samples->by_id[id];
+    const struct sl_source *config = parsers->by_id[id];
     size_t size = sample->bytes.data.count;
     uint64_t worst = size * SL_UNEXPLAINED_COST;
     struct sl_parsing parsing = {.cost = worst};
 
     bound = SL_MIN(bound - sum->cost, worst);
     if (config)
-        parsing = parse_sample(parsers->graph, sample, config, bound);
+        parsing = parse_sample(declared_parser(parsers, id), sample, bound);
     else if (may_be_source && (size >= LEAST_BYTES || sample->has_sync))
-        parsing = parse_as_anything(parsers->graph, sample, bound);
+        parsing = parse_as_anything(parsers, sample, bound);
 
     sum->cost += SL_MIN(parsing.cost, worst) + (config ? 0 : ID_COST);
     sum->bytes += SL_MAX(size - SL_MIN(size, parsing.cost / SL_UNEXPLAINED_COST), parsing.syncs);
     sum->syncs += parsing.syncs;
     if (config && parsing.first_sign != UINT64_MAX) {
-        note_sign(sum, parsing.first_sign);
-        note_sign(sum, parsing.last_sign);
+        note_sign(sum, sl_sample_offset(sample, (size_t)parsing.first_sign));
+        note_sign(sum, sl_sample_offset(sample, (size_t)parsing.last_sign));
     } else if (!config && parsing.cost) {
         note_sign(sum, sl_sample_offset(sample, 0));
         note_sign(sum, sl_sample_offset(sample, size - 1));
@@ -137,22 +180,21 @@ static uint64_t framing_cost(const struct sl_samples *samples, struct sl_fragmen
            (excused * 4 > bytes.size ? excused : 0);
 }
 
-struct sl_parsing sl_judge_parsing(const struct sl_parser_set *parsers, struct sl_fragment bytes,
+struct sl_parsing sl_judge_parsing(struct sl_parser_set *parsers, struct sl_fragment bytes,
                                    enum sl_framing framing, uint64_t bound)
 {
     struct sl_parsing sum = {.first_sign = UINT64_MAX};
-    struct sl_samples *samples = sl_samples_of(bytes, framing, bytes.size + 1);
     bool raw = framing == SL_FRAMING_RAW;
 
-    if (!samples) {
-        parsers->graph->out_of_memory = true;
+    if (!sl_samples_refill(&parsers->samples, bytes, framing)) {
+        parsers->out_of_memory = true;
         return sum;
     }
-    sum.cost = raw ? 0 : framing_cost(samples, bytes, framing);
-    for (unsigned id = !raw; id < SL_TRACE_IDS && sum.cost <= bound; id++)
-        if (samples->by_id[id].bytes.data.count)
-            judge_id(parsers, &samples->by_id[id], parsers->by_id[id],
-                     raw || sl_trace_id_is_source(id), bound, &sum);
-    sl_samples_free(samples);
+    sum.cost = raw ? 0 : framing_cost(parsers->samples, bytes, framing);
+    for (size_t i = 0; i < parsers->samples->id_count && sum.cost <= bound; i++) {
+        unsigned id = parsers->samples->ids[i];
+        if ((raw || id) && parsers->samples->by_id[id].bytes.data.count)
+            judge_id(parsers, id, raw || sl_trace_id_is_source(id), bound, &sum);
+    }
     return sum;
 }

@@ -5,10 +5,20 @@
 
 #include "input/infer/trial.h"
 
+enum { SL_TYPICAL_PARSERS = 9 };
+
+/* Zero it and fill in `by_id`. The rest is made when first needed and then kept, since a search
+ * judges hundreds of short stretches, and a parser takes longer to set up than to read one. */
 struct sl_parser_set {
-    struct sl_graph *graph;                      /* as in struct sl_trial */
     const struct sl_source *by_id[SL_TRACE_IDS]; /* where NULL, each protocol gets a try */
+    bool out_of_memory;                          /* sticky; judgements then mean nothing */
+    struct sl_graph *graph;
+    struct sl_stream *declared[SL_TRACE_IDS], *typical[SL_TYPICAL_PARSERS];
+    struct sl_samples *samples;
 };
+
+/* Returns SL_ERR_MEMORY if memory ever ran out, and otherwise SL_OK. */
+enum sl_status sl_parser_set_release(struct sl_parser_set *parsers);
 
 struct sl_parsing {
     uint64_t cost;  /* on the scale of struct sl_score */
@@ -19,11 +29,11 @@ struct sl_parsing {
 };
 
 /* Stops early, with a cost above `bound`, once the cost is sure to pass it. */
-struct sl_parsing sl_judge_parsing(const struct sl_parser_set *parsers, struct sl_fragment bytes,
+struct sl_parsing sl_judge_parsing(struct sl_parser_set *parsers, struct sl_fragment bytes,
                                    enum sl_framing framing, uint64_t bound);
 
 /* Whether some protocol makes sense of a sample, without help from a sync packet. */
-bool sl_parses_as_trace(struct sl_graph *graph, const struct sl_sample *sample);
+bool sl_parses_as_trace(struct sl_parser_set *parsers, const struct sl_sample *sample);
 
 /* The offset of the first FSYNC among the bytes, or their size. */
 size_t sl_find_fsync(struct sl_fragment bytes);

@@ -19,7 +19,7 @@ enum {
 enum verdict { ALIGNED, SLIPPED, UNCLEAR };
 
 struct scan {
-    struct sl_parser_set parsers;
+    struct sl_parser_set *parsers;
     struct sl_buffer *buffer;
     struct sl_fragment whole;
     size_t end;     /* of the bytes that are not zero */
@@ -36,7 +36,7 @@ static size_t next_frame(size_t at, unsigned shift)
 static struct sl_parsing judge(const struct scan *scan, size_t at, size_t size, unsigned shift,
                                uint64_t bound)
 {
-    return sl_judge_parsing(&scan->parsers,
+    return sl_judge_parsing(scan->parsers,
                             sl_fragment_part(scan->whole, next_frame(at, shift), size),
                             SL_FRAMING_FRAMES, bound);
 }
@@ -116,7 +116,7 @@ static bool scan_buffer(struct scan *scan, bool start_is_known)
     size_t last = scan->end - SL_MIN(scan->end, WINDOW);
     size_t stride = SL_MAX(last / PROBES, WINDOW), close_until = 0;
 
-    for (size_t at = 0, step; !scan->parsers.graph->out_of_memory; at = SL_MIN(at + step, last)) {
+    for (size_t at = 0, step; !scan->parsers->out_of_memory; at = SL_MIN(at + step, last)) {
         unsigned shift = 0;
         enum verdict verdict = start_is_known && !at ? UNCLEAR : probe(scan, at, &shift);
 
@@ -135,7 +135,7 @@ static bool scan_buffer(struct scan *scan, bool start_is_known)
             break;
         step = at < close_until ? SL_MIN(WINDOW / 2, close_until - at) : stride;
     }
-    return !scan->parsers.graph->out_of_memory;
+    return !scan->parsers->out_of_memory;
 }
 
 enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *buffer,
@@ -144,7 +144,8 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
     if (buffer->framing != SL_FRAMING_FRAMES || buffer->fragments.count != 1 || buffer->live.read)
         return SL_OK;
 
-    struct scan scan = {.buffer = buffer, .whole = buffer->fragments.items[0]};
+    struct sl_parser_set parsers = {0};
+    struct scan scan = {.parsers = &parsers, .buffer = buffer, .whole = buffer->fragments.items[0]};
     scan.end = sl_size_without_padding(scan.whole);
     buffer->unsplit = scan.whole;
     SL_EACH (source, capture->sources) {
@@ -152,20 +153,17 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
             continue;
         if (source->chooser.choose)
             return SL_OK; /* it knows fragments by number; and a recorder copies whole frames */
-        scan.parsers.by_id[source->config.trace_id % SL_TRACE_IDS] = &source->config;
+        parsers.by_id[source->config.trace_id % SL_TRACE_IDS] = &source->config;
     }
-    scan.parsers.graph = sl_graph_new();
 
-    bool done =
-        scan.parsers.graph && (is_aligned_throughout(&scan) || scan_buffer(&scan, start_is_known));
-    sl_graph_free(scan.parsers.graph);
-    return done ? SL_OK : SL_ERR_MEMORY;
+    bool done = is_aligned_throughout(&scan) || scan_buffer(&scan, start_is_known);
+    return sl_parser_set_release(&parsers) || !done ? SL_ERR_MEMORY : SL_OK;
 }
 
-bool sl_realign_closely(const struct sl_parser_set *parsers, struct sl_buffer *buffer,
+bool sl_realign_closely(struct sl_parser_set *parsers, struct sl_buffer *buffer,
                         bool start_is_known)
 {
-    struct scan scan = {.parsers = *parsers,
+    struct scan scan = {.parsers = parsers,
                         .buffer = buffer,
                         .whole = buffer->unsplit,
                         .end = sl_size_without_padding(buffer->unsplit)};
@@ -195,7 +193,8 @@ struct sl_outlook sl_look_for_slip(const struct sl_capture *capture, struct sl_f
                                    bool start_is_known)
 {
     struct sl_buffer buffer = {0};
-    struct scan scan = {.parsers.graph = sl_graph_new(),
+    struct sl_parser_set parsers = {0};
+    struct scan scan = {.parsers = &parsers,
                         .buffer = &buffer,
                         .whole = {.data = bytes.data, .size = bytes.size},
                         .wants_only_first = true};
@@ -203,12 +202,12 @@ struct sl_outlook sl_look_for_slip(const struct sl_capture *capture, struct sl_f
 
     scan.end = sl_size_without_padding(scan.whole);
     SL_EACH (source, capture->sources)
-        scan.parsers.by_id[source->config.trace_id % SL_TRACE_IDS] = &source->config;
-    if (scan.end && scan.parsers.graph && SL_APPEND(buffer.fragments, scan.whole))
+        parsers.by_id[source->config.trace_id % SL_TRACE_IDS] = &source->config;
+    if (scan.end && SL_APPEND(buffer.fragments, scan.whole))
         outlook = outlook_of(&scan, start_is_known);
     free(buffer.fragments.items);
     free(buffer.slips.items);
-    sl_graph_free(scan.parsers.graph);
+    sl_parser_set_release(&parsers);
     return outlook;
 }
 

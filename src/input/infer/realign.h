@@ -16,7 +16,7 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
 
 /* After sl_realign: starts again with these parsers, and looks even if the buffer ends in step.
  * False if memory runs out. */
-bool sl_realign_closely(const struct sl_parser_set *parsers, struct sl_buffer *buffer,
+bool sl_realign_closely(struct sl_parser_set *parsers, struct sl_buffer *buffer,
                         bool start_is_known);
 
 /* The places count from the start of the bytes. */

@@ -86,7 +86,7 @@ static bool start_afresh(struct sampler *sampler, unsigned id)
         return false;
     if (!sampler->syncless->by_id[id].bytes.data.count) {
         sampler->syncless->by_id[id] = *sample;
-        *sample = (struct sl_sample){0};
+        *sample = (struct sl_sample){.total = sample->total};
     }
     sl_bytes_clear(&sample->bytes);
     sample->breaks.count = sampler->examined[id] = sampler->last_stretch[id] = 0;
@@ -98,6 +98,10 @@ static bool examine_new_bytes(struct sampler *sampler, unsigned id)
     struct sl_sample *sample = &sampler->samples->by_id[id];
     struct sl_sample_break next = {sampler->examined[id], sampler->fragment};
 
+    if (!sample->total) {
+        sample->total = sample->bytes.data.count;
+        sampler->samples->ids[sampler->samples->id_count++] = (uint8_t)id;
+    }
     if (sampler->last_stretch[id] != sampler->stretch && !SL_APPEND(sample->breaks, next))
         return false;
     sampler->last_stretch[id] = sampler->stretch;
@@ -169,24 +173,55 @@ static void finish_sample(struct sampler *sampler, unsigned id)
         sample->bytes.data.count--;
 }
 
-struct sl_samples *sl_samples_take(const struct sl_buffer *buffer, struct sl_sampling sampling)
+static bool fill(struct sl_samples *samples, const struct sl_buffer *buffer,
+                 struct sl_sampling sampling)
 {
-    struct sampler sampler = {.samples = calloc(1, sizeof *sampler.samples),
+    struct sampler sampler = {.samples = samples,
                               .demux = sl_demux_new(buffer->framing),
                               .size = sampling.size,
                               .stretch = 1};
+    bool filled = sampler.demux && read_buffer(&sampler, buffer, sampling);
 
-    if (sampler.samples && sampler.demux && read_buffer(&sampler, buffer, sampling)) {
-        for (unsigned id = 0; id < SL_TRACE_IDS; id++)
-            finish_sample(&sampler, id);
-        sampler.samples->unknown_bytes = sl_demux_bytes_seen(sampler.demux, SL_ID_UNKNOWN);
-    } else {
-        sl_samples_free(sampler.samples);
-        sampler.samples = NULL;
-    }
+    for (size_t i = 0; filled && i < samples->id_count; i++)
+        finish_sample(&sampler, samples->ids[i]);
+    if (filled)
+        samples->unknown_bytes = sl_demux_bytes_seen(sampler.demux, SL_ID_UNKNOWN);
     sl_samples_free(sampler.syncless);
     sl_demux_free(sampler.demux);
-    return sampler.samples;
+    return filled;
+}
+
+struct sl_samples *sl_samples_take(const struct sl_buffer *buffer, struct sl_sampling sampling)
+{
+    struct sl_samples *samples = calloc(1, sizeof *samples);
+
+    if (samples && fill(samples, buffer, sampling))
+        return samples;
+    sl_samples_free(samples);
+    return NULL;
+}
+
+static void empty(struct sl_samples *samples)
+{
+    while (samples->id_count) {
+        struct sl_sample *sample = &samples->by_id[samples->ids[--samples->id_count]];
+
+        *sample = (struct sl_sample){.bytes = sample->bytes, .breaks = sample->breaks};
+        sl_bytes_clear(&sample->bytes);
+        sample->breaks.count = 0;
+    }
+    samples->barriers = samples->realignments = 0;
+}
+
+bool sl_samples_refill(struct sl_samples **samples, struct sl_fragment bytes,
+                       enum sl_framing framing)
+{
+    struct sl_buffer buffer = {.framing = framing, .fragments = {&bytes, 1, 1}};
+
+    if (!*samples && !(*samples = calloc(1, sizeof **samples)))
+        return false;
+    empty(*samples);
+    return fill(*samples, &buffer, (struct sl_sampling){.to = UINT64_MAX, .size = bytes.size + 1});
 }
 
 struct sl_samples *sl_samples_of(struct sl_fragment bytes, enum sl_framing framing, size_t size)

@@ -22,6 +22,8 @@ struct sl_sample {
 /* An unformatted buffer is all ID 0. */
 struct sl_samples {
     struct sl_sample by_id[SL_TRACE_IDS];
+    uint8_t ids[SL_TRACE_IDS]; /* those that were met */
+    size_t id_count;
     uint64_t unknown_bytes; /* before the first ID, or after a discontinuity */
     uint64_t barriers, realignments;
 };
@@ -39,6 +41,11 @@ void sl_samples_free(struct sl_samples *samples);
 
 /* The same for bytes that belong to no buffer yet. */
 struct sl_samples *sl_samples_of(struct sl_fragment bytes, enum sl_framing framing, size_t size);
+
+/* Takes all of the bytes, into the storage of earlier samples unless `*samples` is NULL. False if
+ * memory runs out. The caller frees them either way. */
+bool sl_samples_refill(struct sl_samples **samples, struct sl_fragment bytes,
+                       enum sl_framing framing);
 
 /* The ID under which a source's bytes are found. */
 static inline unsigned sl_sample_id(enum sl_framing framing, const struct sl_source *source)

@@ -12,7 +12,7 @@ enum {
     ODDITY_COST = 12,
     NOVELTY_COST = 12,
     SOUND_BYTES_PER_FAULT = 512,
-    SLICE = 512,
+    SLICE = 128,
     PAGE_BITS = 16
 };
 

@@ -15,6 +15,10 @@ struct trial {
     bool out_of_memory;
     struct sl_wiring_guess best;
 
+    struct sl_parser_set parsers;
+    uint64_t port_pins; /* those that may carry a port's data */
+    bool lacks_fsync[1 << MOST_PORT_PINS][MOST_PORT_PINS];
+
     /* The best port of the width in hand, and what its frames hold. */
     struct sl_wiring_guess best_port;
     uint64_t fewest_ids;
@@ -177,30 +181,35 @@ static uint64_t count_frames(const struct sl_line *line, uint64_t *ids)
     return slips * 8 <= line->fsyncs ? frames : 0;
 }
 
-static struct sl_parsing judge_packets(struct trial *trial)
+/* Whether pins send an FSYNC depends on which of them is last, but not on the others' order. This
+ * marks them by their rank in `trial->port_pins`. */
+static bool *lacks_fsync(struct trial *trial, const struct sl_wiring *wiring)
 {
-    struct sl_parser_set parsers = {.graph = sl_graph_new()};
-    struct sl_fragment bytes = {.data = trial->line.bytes.items, .size = trial->line.bytes.count};
-    struct sl_parsing parsing = {0};
+    unsigned set = 0, rank = 0;
 
-    if (parsers.graph)
-        parsing = sl_judge_parsing(&parsers, bytes, SL_FRAMING_TPIU, UINT64_MAX);
-    trial->out_of_memory |= !parsers.graph || parsers.graph->out_of_memory;
-    sl_graph_free(parsers.graph);
-    return parsing;
+    for (unsigned i = 0; i < wiring->width; i++) {
+        rank = (unsigned)__builtin_popcountll(trial->port_pins & sl_low_mask(wiring->data[i]));
+        set |= 1U << rank;
+    }
+    return &trial->lacks_fsync[set][rank];
 }
 
 /* FSYNCs show which pin has the last bit, the rarity of ID bytes which has the first, and only the
  * packets tell the others apart. Between equals, the analyser's order wins by coming first. */
 static void try_port(struct trial *trial, struct sl_wiring wiring, double half_period)
 {
+    if (*lacks_fsync(trial, &wiring))
+        return;
     wiring.delay = reading_delay(trial, &wiring, half_period);
 
     uint64_t ids = 0, frames = count_frames(decode(trial, &wiring), &ids);
+    *lacks_fsync(trial, &wiring) = !trial->line.fsyncs;
     if (!frames || (trial->best_port.score && ids > trial->fewest_ids))
         return;
 
-    struct sl_parsing parsing = judge_packets(trial);
+    struct sl_fragment bytes = {.data = trial->line.bytes.items, .size = trial->line.bytes.count};
+    struct sl_parsing parsing =
+        sl_judge_parsing(&trial->parsers, bytes, SL_FRAMING_TPIU, UINT64_MAX);
     if (trial->best_port.score && ids == trial->fewest_ids && parsing.cost >= trial->parsing.cost)
         return;
     trial->best_port = (struct sl_wiring_guess){.wiring = wiring, .score = frames * SL_FRAME_SIZE};
@@ -260,11 +269,13 @@ static void try_ports(struct trial *trial)
     double half_period = shortest_pulse(&pulses);
     unsigned stated = wiring.width;
     uint64_t most_sense = 0;
+
+    trial->port_pins =
+        stated ? sl_wiring_mask(&wiring) : busiest_pins(trial, ~clock, MOST_PORT_PINS);
     for (wiring.width = 1; wiring.width <= SL_MAX_WIDTH; wiring.width *= 2) {
         trial->best_port.score = 0;
         if (!stated || stated == wiring.width)
-            try_orders(trial, wiring, stated, busiest_pins(trial, ~clock, MOST_PORT_PINS),
-                       half_period);
+            try_orders(trial, wiring, stated, trial->port_pins, half_period);
         if (trial->best_port.score && trial->parsing.bytes >= most_sense) {
             trial->best = trial->best_port;
             most_sense = trial->parsing.bytes;
@@ -291,5 +302,5 @@ enum sl_status sl_guess_wiring(const struct sl_changes *changes,
     if (trial.best.score > best->score)
         *best = trial.best;
     free(trial.line.bytes.items);
-    return trial.out_of_memory ? SL_ERR_MEMORY : SL_OK;
+    return sl_parser_set_release(&trial.parsers) || trial.out_of_memory ? SL_ERR_MEMORY : SL_OK;
 }
