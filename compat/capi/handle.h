@@ -10,9 +10,8 @@ struct dcd_handle {
     struct dcd_tree tree;
     struct sl_code code; /* the accessors' regions */
     SL_ARRAY(struct dcd_accessor *) accessors;
-    bool has_memory;       /* an accessor was added at some time */
-    bool has_large_buffer; /* likewise; see add_to_code */
-    bool in_read;          /* a memory callback runs, and the decoder points into `code` */
+    bool has_memory; /* an accessor was added at some time */
+    bool in_read;    /* a memory callback runs, and the decoder points into `code` */
     struct dcd_output *element_printer;
 
     bool has_full_decoder, needs_memory;

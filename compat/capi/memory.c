@@ -74,34 +74,6 @@ ocsd_err_t dcd_read_memory(const struct dcd_handle *handle, uint64_t address, un
     return OCSD_OK;
 }
 
-enum { LARGEST_WATCHED_BUFFER = 256 << 10 };
-
-static size_t read_buffer(void *user, uint64_t address, unsigned spaces, uint8_t trace_id,
-                          uint8_t *out, size_t size)
-{
-    const struct sl_region *region = ((const struct dcd_accessor *)user)->regions.items;
-
-    (void)spaces, (void)trace_id;
-    memcpy(out, region->bytes + (address - region->first), size);
-    return size;
-}
-
-/* A buffer's owner may rewrite it, as for an overlay, so it goes in as a reader, whose code is
- * compared again after each context. For a whole program that costs a third of the speed, so a
- * large buffer is read again only after a RESET. */
-static enum sl_status add_to_code(const struct dcd_accessor *accessor, struct sl_region region)
-{
-    bool is_buffer = region.bytes && !accessor->file;
-
-    if (is_buffer && region.last - region.first >= LARGEST_WATCHED_BUFFER) {
-        accessor->handle->has_large_buffer = true;
-    } else if (is_buffer) {
-        region.bytes = NULL;
-        region.read = read_buffer;
-    }
-    return sl_code_add(&accessor->handle->code, &region);
-}
-
 static ocsd_err_t rebuild_code(struct dcd_handle *handle)
 {
     handle->tree.code_changed = true;
@@ -109,7 +81,7 @@ static ocsd_err_t rebuild_code(struct dcd_handle *handle)
     handle->code.has_reader = false;
     SL_EACH (accessor, handle->accessors)
         SL_EACH (region, (*accessor)->regions)
-            if (add_to_code(*accessor, *region))
+            if (sl_code_add(&handle->code, region))
                 return OCSD_ERR_MEM;
     return OCSD_OK;
 }
@@ -128,7 +100,7 @@ static ocsd_err_t add_region(struct dcd_handle *handle, struct dcd_accessor *acc
     if (sl_code_find(&handle->code, region.first, region.spaces) ||
         sl_code_find(&handle->code, region.last, region.spaces))
         return OCSD_ERR_MEM_ACC_OVERLAP;
-    if (!SL_RESERVE(accessor->regions, 1) || add_to_code(accessor, region))
+    if (!SL_RESERVE(accessor->regions, 1) || sl_code_add(&handle->code, &region))
         return OCSD_ERR_MEM;
     accessor->regions.items[accessor->regions.count++] = region;
     handle->tree.code_changed = true;
@@ -161,7 +133,8 @@ ocsd_err_t ocsd_dt_add_buffer_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t add
     if (!handle || !bytes || size < 4)
         return OCSD_ERR_INVALID_PARAM_VAL;
     return add_accessor(handle, calloc(1, sizeof(struct dcd_accessor)),
-                        (struct sl_region){address, address + size - 1, bytes, .spaces = spaces});
+                        (struct sl_region){address, address + size - 1, bytes, .spaces = spaces,
+                                           .may_change = true});
 }
 
 static ocsd_err_t add_callback(struct dcd_handle *handle, uint64_t first, uint64_t last,

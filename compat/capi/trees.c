@@ -183,7 +183,6 @@ static SL_NOINLINE ocsd_datapath_resp_t process(struct dcd_handle *self, ocsd_da
         self->stopped_early = block.at < block.size;
     } else if (op == OCSD_OP_RESET) {
         self->expects_index = self->stopped_early = false;
-        self->tree.code_changed |= self->has_large_buffer; /* its owner may have refilled it */
     }
     if (self->destroyed)
         ocsd_destroy_dcd_tree(self);

@@ -21,6 +21,7 @@ struct sl_region {
     const struct sl_image *image;
     uint64_t file_offset; /* of `first` in the image */
     uint8_t spaces;
+    bool may_change; /* its owner may rewrite `bytes`, so they are checked like a reader's code */
 };
 
 struct sl_code {

@@ -47,11 +47,11 @@ static bool fill(struct cursor *cursor)
     const struct sl_region *region = sl_code_find(view->code, cursor->address, view->spaces);
 
     cursor->left = cursor->behind = 0;
-    if (region && region->bytes) {
+    if (region && region->bytes && !region->may_change) {
         cursor->behind = (size_t)(cursor->address - region->first);
         cursor->bytes = region->bytes + cursor->behind;
         cursor->left = (size_t)(region->last - cursor->address) + 1;
-    } else if (region && region->read) {
+    } else if (region && (region->read || region->may_change)) {
         fill_from_reader(cursor, region);
     }
     return cursor->left;

@@ -175,7 +175,8 @@ SL_INLINE void sl_run_step(struct sl_run *run, struct sl_step *step, uint64_t of
 SL_INLINE bool sl_step_may_be_stale(const struct sl_flow *flow, const struct sl_step *step)
 {
     return flow->has_reader && step->window &&
-           flow->graph->windows.list.items[step->window].epoch != flow->epoch;
+           flow->graph->windows.list.items[step->window].epoch != flow->epoch &&
+           !sl_window_is_unchanged(flow, step->window);
 }
 
 /* What is left of the atoms that a step was found for. */

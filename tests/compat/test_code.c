@@ -11,6 +11,7 @@
 #define ETM4_SYNC 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x01, 0x00
 #define AT_0X1000(context) 0x85, 0x00, 0x08, 0, 0, 0, 0, 0, 0, context
 #define TO_0X1000 0x9a, 0x00, 0x08, 0, 0
+#define TO_0X1100 0x9a, 0x40, 0x08, 0, 0
 #define ETM3_SYNC_AT_0X1000 0, 0, 0, 0, 0, 0x80, 0x08, 0x21, 0x00, 0x10, 0x00, 0x00
 
 enum { EL0_NS = 0x30, EL1_REALM = 0x39, ONE_E = 0xf7, ATOMS_EE = 0xdb };
@@ -21,7 +22,7 @@ static struct {
     dcd_tree_handle_t tree;
     unsigned contexts, loop;
     void (*at_context)(void), (*at_range)(void), (*at_missing)(void);
-    uint32_t buffer[4];
+    uint32_t buffer[1 << 18]; /* as large as a program */
     char seen[256];
 } client;
 
@@ -171,17 +172,30 @@ TEST(so_may_a_buffer)
 static void rewrite_buffer(void)
 {
     switch_loop();
-    memcpy(client.buffer, loops[client.loop], sizeof client.buffer);
+    memcpy(client.buffer, loops[client.loop], sizeof *loops);
 }
 
 TEST(a_buffer_may_be_rewritten_at_a_context)
 {
     start_etm4(0);
-    memcpy(client.buffer, loops[0], sizeof client.buffer);
-    add_buffer(client.buffer);
+    memcpy(client.buffer, loops[0], sizeof *loops);
+    ocsd_dt_add_buffer_mem_acc(client.tree, 0x1000, OCSD_MEM_SPACE_ANY, (uint8_t *)client.buffer,
+                               sizeof client.buffer);
     client.at_context = rewrite_buffer;
     FEED(OCSD_RESP_CONT, ETM4_SYNC, VISIT, VISIT, VISIT);
     finish("2 2 2 2 3 3 3 3 2 2 2 2 ");
+}
+
+TEST(a_buffer_inside_another_keeps_its_own_code)
+{
+    start_etm4(0);
+    ocsd_dt_add_buffer_mem_acc(client.tree, 0x1100, OCSD_MEM_SPACE_ANY, (const uint8_t *)loops[1],
+                               sizeof *loops);
+    memcpy(client.buffer, loops[0], sizeof *loops);
+    ocsd_dt_add_buffer_mem_acc(client.tree, 0x1000, OCSD_MEM_SPACE_ANY, (uint8_t *)client.buffer,
+                               0x200);
+    FEED(OCSD_RESP_CONT, ETM4_SYNC, VISIT, TO_0X1100, ATOMS_EE, VISIT, TO_0X1100, ATOMS_EE);
+    finish("2 2 2 2 3 3 2 2 2 2 3 3 ");
 }
 
 TEST(accessors_may_be_swapped_inside_the_callback)
@@ -366,6 +380,7 @@ int main(void)
         cmocka_unit_test(callback_code_may_change_at_a_context_with_the_same_ids),
         cmocka_unit_test(callback_code_may_change_at_a_reset),
         cmocka_unit_test(so_may_a_buffer),
+        cmocka_unit_test(a_buffer_inside_another_keeps_its_own_code),
         cmocka_unit_test(accessors_may_be_swapped_inside_the_callback),
         cmocka_unit_test(a_late_first_wait_does_not_claim_the_whole_block),
         cmocka_unit_test(no_range_follows_the_one_whose_callback_destroyed_the_tree),
