@@ -1,16 +1,17 @@
 """The commands that several areas measure."""
-import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from bench.measure import Command, Word
 from support import material
-
-BUILD = Path(os.environ.get("SIGHTLINE_BUILD", "build")).resolve()
+from support.command import BUILD
+from support.opencsd import COMPAT
 
 
 def sightline(*words: Word, threads: int = 1, status: int = 0) -> Command:
-    return Command((BUILD / "sightline", *words, "--threads", str(threads)), status=status)
+    option = () if words[0] == "top" else ("--threads", str(threads))
+    return Command((BUILD / "sightline", *words, *option), status=status)
 
 
 def program(name: str, *words: Word) -> Command:
@@ -19,7 +20,7 @@ def program(name: str, *words: Word) -> Command:
 
 
 def our_lister(snapshot: Path, *words: Word) -> Command:
-    return Command((BUILD / "compat" / "trc_pkt_lister", "-ss_dir", snapshot, *words))
+    return Command((COMPAT / "trc_pkt_lister", "-ss_dir", snapshot, *words))
 
 
 def opencsd_lister(snapshot: Path, *words: Word) -> Command:
@@ -32,6 +33,11 @@ def opencsd_library(snapshot: Path, *words: Word) -> Command:
                    cpu_pattern=r"cpu_seconds=([0-9.]+)")
 
 
+def on_stand_in(command: Command) -> Command:
+    """With Sightline in place of OpenCSD's library."""
+    return replace(command, env=(("LD_LIBRARY_PATH", str(COMPAT)),))
+
+
 def opencsd_counter(snapshot: Path) -> Command:
-    """The same for ETMv3 and STM."""
+    """Like opencsd_library, for ETMv3 and STM."""
     return Command(program("count_elements", snapshot).words, cpu_pattern=r"cpu_seconds=([0-9.]+)")

@@ -6,13 +6,11 @@ import resource
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 MIB = 1 << 20
 MOST_RUNS = 30
-ENOUGH_SECONDS = 2.0
 MOST_DATA_MIB = 4096
 
 Word = str | Path
@@ -30,6 +28,7 @@ class Command:
     piped_from: Path | None = None  # a file to send to standard input through a pipe
     cpu_pattern: str | None = None  # finds the CPU seconds that the command prints, to use instead
     status: int = 0                 # the exit status to expect
+    data_mib: int | None = None     # a limit on data memory (ulimit -d), which mapped files escape
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,8 @@ class Times:
     wall: float
 
 
-def run_once(command: Command, wrapper: Sequence[str] = ()) -> Times:
+def run_once(command: Command) -> Times:
+    wrapper = ["prlimit", f"--data={command.data_mib * MIB}"] if command.data_mib else []
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as log:
         Path(scratch, "trc_pkt_lister.ppl").symlink_to(os.devnull)  # OpenCSD's second listing
         feeder = command.piped_from and subprocess.Popen(["cat", command.piped_from],
@@ -69,19 +69,18 @@ def cpu_seconds(command: Command, usage: resource.struct_rusage, output: str) ->
 
 
 @functools.cache
-def best_times(command: Command) -> Times:
-    """The best of at least two runs, and of more while they are cheap."""
-    runs = [run_once(command), run_once(command)]
-    while len(runs) < MOST_RUNS and sum(run.wall for run in runs) < ENOUGH_SECONDS:
+def best_times(command: Command, fewest_runs: int = 2, enough_seconds: float = 2) -> Times:
+    """The best of a few runs, and of more while they are cheap."""
+    runs = [run_once(command) for _ in range(fewest_runs)]
+    while len(runs) < MOST_RUNS and sum(run.wall for run in runs) < enough_seconds:
         runs.append(run_once(command))
     return Times(min(run.cpu for run in runs), min(run.wall for run in runs))
 
 
-def data_mib(command: Command) -> int:
-    """The smallest data limit (ulimit -d) that the command works under. Mapped files are free."""
+def least_data_mib(command: Command) -> int:
     def works(mib: int) -> bool:
         try:
-            run_once(command, ["prlimit", f"--data={mib * MIB}"])
+            run_once(replace(command, data_mib=mib))
         except CommandFailed:
             if mib >= MOST_DATA_MIB:
                 raise

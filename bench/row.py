@@ -1,16 +1,22 @@
 """The kinds of row in the table. Each measures itself and says whether it met its target."""
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Protocol
 
-from bench.measure import Command, best_times, data_mib
+from bench.measure import Command, best_times, least_data_mib
+
+COLUMNS = "Job", "Sightline", "Compared with", "Result", "Target"
 
 
-class Outcome(NamedTuple):
-    ours: str
-    peer: str
-    result: str
-    target: str
-    met: bool
+class Row(Protocol):
+    job: str
+
+    def measure(self) -> Sequence[str]:
+        """The cells that follow the job's."""
+
+
+def outcome(ours: str, peer: str, result: str, target: str, met: bool) -> Sequence[str]:
+    return ours, peer, result, target + ("" if met else ", **missed**")
 
 
 def seconds(command: Command, wall: bool = False) -> float:
@@ -31,9 +37,9 @@ class Faster:
     floor: float | None = None
     wall: bool = False
 
-    def measure(self) -> Outcome:
+    def measure(self) -> Sequence[str]:
         ours, peer = seconds(self.ours, self.wall), seconds(self.peer, self.wall)
-        return Outcome(duration(ours, self.wall), duration(peer, self.wall),
+        return outcome(duration(ours, self.wall), duration(peer, self.wall),
                        f"{peer / ours:.1f}x as fast", f"{self.floor:g}x" if self.floor else "",
                        peer / ours >= (self.floor or 0))
 
@@ -47,11 +53,11 @@ class Costs:
     ceiling: float
     allowance: Command | None = None
 
-    def measure(self) -> Outcome:
+    def measure(self) -> Sequence[str]:
         ours, baseline = seconds(self.ours), seconds(self.baseline)
         extra = seconds(self.allowance) if self.allowance else 0
         ratio = (ours - extra) / baseline
-        return Outcome(duration(ours), duration(baseline),
+        return outcome(duration(ours), duration(baseline),
                        f"{ratio:.1f}x the time" + (f" + {duration(extra)}" if extra else ""),
                        f"at most {self.ceiling:g}x", ratio <= self.ceiling)
 
@@ -63,10 +69,10 @@ class Takes:
     ours: Command
     limit: float | None = None
 
-    def measure(self) -> Outcome:
+    def measure(self) -> Sequence[str]:
         ours = seconds(self.ours)
         target = f"under {duration(self.limit)}" if self.limit else ""
-        return Outcome(duration(ours), "", "", target, self.limit is None or ours < self.limit)
+        return outcome(duration(ours), "", "", target, self.limit is None or ours < self.limit)
 
 
 @dataclass
@@ -76,9 +82,6 @@ class Memory:
     ours: Command
     limit_mib: int
 
-    def measure(self) -> Outcome:
-        mib = data_mib(self.ours)
-        return Outcome(f"{mib} MiB", "", "", f"under {self.limit_mib} MiB", mib < self.limit_mib)
-
-
-Row = Faster | Costs | Takes | Memory
+    def measure(self) -> Sequence[str]:
+        mib = least_data_mib(self.ours)
+        return outcome(f"{mib} MiB", "", "", f"under {self.limit_mib} MiB", mib < self.limit_mib)

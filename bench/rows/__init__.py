@@ -1,1 +1,1 @@
-"""One module for each area. Its `rows()` yields bench.row.Row objects."""
+"""One module for each area. Its `rows()` yields bench.row.Row objects, and it may set COLUMNS."""

@@ -1,16 +1,14 @@
 """The stand-in for OpenCSD's C API, under a counting client and under perf."""
 from collections.abc import Iterator
-from dataclasses import replace
 
-from bench.commands import opencsd_library
+from bench.commands import on_stand_in, opencsd_library
 from bench.measure import Command
 from bench.row import Faster, Row
 from support import material
-from support.opencsd import COMPAT
 
 
 def on_both(job: str, command: Command, floor: float | None) -> Row:
-    return Faster(job, replace(command, env=(("LD_LIBRARY_PATH", str(COMPAT)),)), command, floor)
+    return Faster(job, on_stand_in(command), command, floor)
 
 
 def rows() -> Iterator[Row]:

@@ -1,24 +1,10 @@
 """ETMv4 counts, ordered ranges, the full listing, and memory."""
-import shutil
 from collections.abc import Iterator
-from pathlib import Path
 
+from bench.captures import large_sqlite
 from bench.commands import opencsd_library, opencsd_lister, our_lister, program, sightline
 from bench.row import Faster, Memory, Row
 from support import material
-
-BARRIER = b"\xff\xff\xff\x7f" * 4
-
-
-def repeated(name: str, times: int) -> Path:
-    """A snapshot workload with its trace laid end to end, as perf joins its reads."""
-    def make(folder: Path) -> None:
-        shutil.copytree(material.workload(name), folder, dirs_exist_ok=True)
-        trace = (folder / "cstrace.bin").read_bytes()
-        with open(folder / "cstrace.bin", "ab") as out:
-            out.writelines([BARRIER, trace] * (times - 1))
-
-    return material.cached(f"{name}-x{times}", make)
 
 
 def rows() -> Iterator[Row]:
@@ -30,6 +16,6 @@ def rows() -> Iterator[Row]:
                  program("read_ranges", sqlite), opencsd_library(sqlite), 50)
     yield Faster(f"`trc_pkt_lister -decode`, {cc1.name}; OpenCSD's", our_lister(cc1, "-decode"),
                  opencsd_lister(cc1, "-decode"), 30)
-    for capture, size in (sqlite, "19 MB"), (repeated("sqlite", 11), "209 MB"):
+    for capture, size in (sqlite, "19 MB"), (large_sqlite(), "209 MB"):
         yield Memory(f"Memory of `stats`, {size}", sightline("stats", capture), 64)
         yield Memory(f"Memory of ordered ranges, {size}", program("read_ranges", capture), 64)

@@ -4,9 +4,9 @@ from array import array
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bench.captures import large_sqlite
 from bench.commands import sightline
 from bench.row import Costs, Memory, Row, Takes
-from bench.rows.core import repeated
 from support import material
 
 MEBIBYTE = material.SNAPSHOTS / "bugfix-exact-match"
@@ -41,6 +41,6 @@ def rows() -> Iterator[Row]:
     words = (recording / "perf.data", "--symfs", recording / "symfs")
     yield Costs("`doctor`, perf-cpuwide; `stats`", sightline("doctor", *words),
                 sightline("stats", *words), 5)
-    yield Memory("Memory of `doctor`, 209 MB", sightline("doctor", repeated("sqlite", 11)), 256)
+    yield Memory("Memory of `doctor`, 209 MB", sightline("doctor", large_sqlite()), 256)
     yield Takes("Inferring the settings of a 19 MB bare dump, without code",
                 sightline("info", material.workload("sqlite") / "cstrace.bin"))

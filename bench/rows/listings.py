@@ -1,15 +1,15 @@
 """`decode` and `packets`."""
 from collections.abc import Iterator
 
+from bench.captures import large_sqlite
 from bench.commands import opencsd_library, opencsd_lister, sightline
 from bench.measure import Command
 from bench.row import Costs, Faster, Memory, Row, Takes
-from bench.rows.core import repeated
 from support import material
 
 
 def rows() -> Iterator[Row]:
-    sqlite, large = material.workload("sqlite"), repeated("sqlite", 11)
+    sqlite, large = material.workload("sqlite"), large_sqlite()
     cc1, thread = material.SNAPSHOTS / "bugfix-exact-match", material.workload("perf-thread")
     recording = thread / "perf.data", "--symfs", thread / "symfs"
 

@@ -2,10 +2,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.captures import large_sqlite
 from bench.commands import program, sightline
 from bench.measure import Command, Word, run_once
 from bench.row import Costs, Faster, Memory, Row, Takes
-from bench.rows.core import repeated
 from support import material
 
 
@@ -50,7 +50,7 @@ def rows() -> Iterator[Row]:
                     sightline(command, *words, "--format", name), sightline("stats", sqlite), 2,
                     program("read_debug_info", elf) if reads_lines else None)
     yield from against_perf()
-    large: list[Word] = [repeated("sqlite", 11), "--image", elf]
+    large: list[Word] = [large_sqlite(), "--image", elf]
     yield Faster("`profile`, one stream of 209 MB, two threads; one",
                  sightline("profile", *large, threads=2), sightline("profile", *large), 1.7,
                  wall=True)
@@ -59,4 +59,4 @@ def rows() -> Iterator[Row]:
     yield Faster("Edge counts for 1,000 fuzzer runs of 16 KiB, sqlite; the same with a cold graph",
                  program("fuzz_edges", sqlite, "warm"), program("fuzz_edges", sqlite, "cold"))
     yield Memory("Memory of `coverage`, 209 MB",
-                 sightline("coverage", repeated("sqlite", 11), "--image", elf), 256)
+                 sightline("coverage", large_sqlite(), "--image", elf), 256)

@@ -1,21 +1,13 @@
 """Call stacks, and what is made of them."""
 from collections.abc import Iterator
-from pathlib import Path
 
+from bench.captures import generated, large_sqlite
 from bench.commands import opencsd_library, sightline
 from bench.measure import Word
 from bench.row import Faster, Memory, Row, Takes
-from bench.rows.core import repeated
 from support import material
-from support.encoded import encode
 
-
-def large_program() -> Path:
-    def make(folder: Path) -> None:
-        encode(folder, "--code-size", 8_000_000, "--cores", 8, "--size", 1_500_000,
-               "--features", "timestamps,context-ids")
-
-    return material.cached("large-program", make)
+LARGE_PROGRAM = "--code-size 8000000 --cores 8 --size 1500000 --features timestamps,context-ids"
 
 
 def rows() -> Iterator[Row]:
@@ -30,8 +22,8 @@ def rows() -> Iterator[Row]:
     yield Takes("`report`, sqlite", sightline("report", sqlite, *image), 2)
     for command in "timeline", "report":
         yield Memory(f"Memory of `{command}`, 209 MB",
-                     sightline(command, repeated("sqlite", 11), *image), 256)
+                     sightline(command, large_sqlite(), *image), 256)
     for command in ("profile", "profile --by thread", "profile --time 0,", "coverage",
                     "profile --format callgrind", "report"):
         yield Memory(f"Memory of `{command}`, 8 MB of hot code",
-                     sightline(*command.split(), large_program(), threads=2), 256)
+                     sightline(*command.split(), generated(LARGE_PROGRAM), threads=2), 256)

@@ -3,18 +3,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from bench.captures import generated, large_sqlite
 from bench.commands import (opencsd_counter, opencsd_library, opencsd_lister, our_lister,
                             sightline)
 from bench.measure import Command
 from bench.row import Faster, Memory, Row
-from bench.rows.core import repeated
 from support import material
-from support.encoded import encode
 
 
 def encoded(protocol: str, size: int) -> Path:
-    return material.cached(f"{protocol}-timed-{size}", lambda folder: encode(
-        folder, "--protocol", protocol, "--features", "timestamps,cycles", "--size", size))
+    return generated(f"--protocol {protocol} --features timestamps,cycles --size {size}")
 
 
 def software_rows() -> Iterator[Row]:
@@ -38,7 +36,7 @@ def rows() -> Iterator[Row]:
     yield Faster("`stats -` through a pipe, sqlite, settings inferred; OpenCSD library",
                  replace(live, piped_from=sqlite / "cstrace.bin"), opencsd_library(sqlite), 40)
     yield Memory("Memory of `stats -` through a pipe, 209 MB",
-                 replace(live, piped_from=repeated("sqlite", 11) / "cstrace.bin"), 64)
+                 replace(live, piped_from=large_sqlite() / "cstrace.bin"), 64)
 
     pins = material.FIELD / "sigrok-lpc1769" / "smoothieware.sr"
     decoders = "uart:rx=0:baudrate=100000000,arm_tpiu:stream=2:sync_offset=5,arm_etmv3"
