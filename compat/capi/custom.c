@@ -229,7 +229,7 @@ static ocsd_err_t start_instance(struct custom *custom, const ocsd_extern_dcd_fa
 ocsd_err_t dcd_create_custom(struct dcd_handle *handle, const char *name, uint32_t flags,
                              const void *settings, uint8_t *trace_id)
 {
-    static const struct dcd_decoder_ops ops = {work, take_signal, destroy};
+    static const struct dcd_decoder_ops ops = {work, take_signal, destroy, NULL};
     const struct registration *entry = find_registration(name);
     uint8_t id = 0;
     ocsd_err_t error =

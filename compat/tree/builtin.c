@@ -6,6 +6,13 @@
 
 #include <stdlib.h>
 
+static bool has_trail(const struct dcd_builtin *builtin)
+{
+    const struct sl_trail *trail = &builtin->stream->flow.trail;
+
+    return trail->edges.count || trail->events.count;
+}
+
 static bool take_packet(struct dcd_builtin *builtin, struct sl_input *input)
 {
     struct sl_parsed packet;
@@ -35,8 +42,7 @@ static bool take_input(struct dcd_builtin *builtin, struct sl_input *input)
         (singly && !dcd_is_etm4(&builtin->decoder)))
         return take_packet(builtin, input);
     stream->flow.prompt = singly;
-    return !sl_stream_decode(stream, input) || stream->flow.trail.edges.count ||
-           stream->flow.trail.events.count;
+    return !sl_stream_decode(stream, input) || has_trail(builtin);
 }
 
 static void restart(struct dcd_builtin *builtin)
@@ -84,21 +90,16 @@ static bool renew_graph(struct dcd_builtin *builtin)
 }
 
 /* Whether a WAIT has left nothing for FLUSH to do, as it mostly has when there are no frames. */
-static bool is_idle(const struct dcd_builtin *builtin)
+SL_INLINE bool is_idle(const struct dcd_builtin *builtin)
 {
-    const struct sl_stream *stream = builtin->stream;
-
-    return !builtin->decoder.tree->framed && !stream->flow.trail.edges.count &&
-           !stream->flow.trail.events.count && !builtin->paused && !stream->carry.size &&
-           builtin->stage == DCD_RUNNING;
+    return !builtin->decoder.tree->framed && !has_trail(builtin) && !builtin->paused &&
+           !builtin->stream->carry.size && builtin->stage == DCD_RUNNING;
 }
 
 static bool run_until_stopped(struct dcd_builtin *builtin, struct sl_input *input)
 {
-    const struct sl_flow *flow = &builtin->stream->flow;
-
     for (;;) {
-        if ((flow->trail.edges.count || flow->trail.events.count) && !dcd_deliver_trail(builtin))
+        if (has_trail(builtin) && !dcd_deliver_trail(builtin))
             return is_idle(builtin);
         if (!input->size && is_idle(builtin))
             return true;
@@ -108,7 +109,7 @@ static bool run_until_stopped(struct dcd_builtin *builtin, struct sl_input *inpu
             sl_stream_resume(builtin->stream);
         else if (!advance(builtin, input))
             return true;
-        builtin->paused = flow->paused;
+        builtin->paused = builtin->stream->flow.paused;
         if (builtin->checked)
             dcd_withdraw_contradicted(builtin);
     }
@@ -220,7 +221,7 @@ static ocsd_err_t start_stream(struct dcd_builtin *builtin, const struct dcd_bui
 
 ocsd_err_t dcd_builtin_add(struct dcd_tree *tree, const struct dcd_builtin_setup *setup)
 {
-    static const struct dcd_decoder_ops ops = {work, take_signal, destroy};
+    static const struct dcd_decoder_ops ops = {work, take_signal, destroy, dcd_resume_ranges};
     const struct dcd_protocol *facts = dcd_protocol(setup->source->protocol);
     struct dcd_decoder **slot = dcd_tree_slot(tree, setup->source->trace_id);
 

@@ -13,8 +13,8 @@ struct dcd_builtin_setup {
     dcd_export_fn *export_packet; /* NULL if only printers will listen */
 };
 
-/* Returns OCSD_OK, OCSD_ERR_ATTACH_TOO_MANY, OCSD_ERR_HW_CFG_UNSUPP or
- * OCSD_ERR_MEM. The decoder is then in the trace ID's slot. */
+/* Puts a decoder in the trace ID's slot. Returns OCSD_OK, OCSD_ERR_ATTACH_TOO_MANY,
+ * OCSD_ERR_HW_CFG_UNSUPP or OCSD_ERR_MEM. */
 ocsd_err_t dcd_builtin_add(struct dcd_tree *tree, const struct dcd_builtin_setup *setup);
 
 /* ---- Shared by the files that make up such a decoder ---- */
@@ -50,6 +50,7 @@ void dcd_show_packet(struct dcd_builtin *builtin, const struct sl_parsed *packet
 
 /* Delivers and clears the stream's trail; false if the client stops that. */
 bool dcd_deliver_trail(struct dcd_builtin *builtin);
+bool dcd_resume_ranges(struct dcd_decoder *decoder); /* see struct dcd_decoder_ops */
 void dcd_drop_trail(struct dcd_builtin *builtin);
 
 /* If the trail holds a failed check, passes over what comes before it. */

@@ -24,6 +24,10 @@ struct dcd_decoder_ops {
     void (*signal)(struct dcd_decoder *decoder, enum dcd_signal signal);
 
     void (*destroy)(struct dcd_decoder *decoder);
+
+    /* Optional, and quicker than `work` for a client that waits at every range: delivers just the
+     * ranges that come next. False if the client stops that. */
+    bool (*resume_ranges)(struct dcd_decoder *decoder);
 };
 
 /* A client's callback or a printer; at most one is set. */

@@ -14,8 +14,7 @@ _Static_assert((int)SL_ISA_JAZELLE == ocsd_isa_jazelle && (int)SL_ISA_A64 == ocs
                    SL_UNSYNC_BAD_CODE + UNSYNC_INIT_DECODER == UNSYNC_BAD_IMAGE,
                "these enumerations are converted by value");
 
-/* Places in flag_bits. Setting the bit-fields one by one would read and write the word each time.
- */
+/* Places in flag_bits, which is stored whole: each bit-field would read and write it again. */
 enum { SIZE_BIT = 1, CYCLES_BIT = 4, CONDITIONAL_BIT = 10 };
 
 SL_INLINE uint32_t take_cycles_flag(struct dcd_builtin *builtin)
@@ -26,7 +25,7 @@ SL_INLINE uint32_t take_cycles_flag(struct dcd_builtin *builtin)
     return flag;
 }
 
-static bool deliver_ranges(struct dcd_builtin *builtin, size_t stop)
+SL_INLINE bool deliver_ranges(struct dcd_builtin *builtin, size_t stop)
 {
     struct dcd_tree *tree = builtin->decoder.tree;
     const struct sl_trail *trail = &builtin->stream->flow.trail;
@@ -240,18 +239,32 @@ void dcd_drop_trail(struct dcd_builtin *builtin)
     sl_flow_clear_trail(&builtin->stream->flow);
 }
 
+static size_t end_of_ranges(const struct dcd_builtin *builtin)
+{
+    const struct sl_trail *trail = &builtin->stream->flow.trail;
+
+    return builtin->next_event < trail->events.count
+               ? trail->events.items[builtin->next_event].after
+               : trail->edges.count;
+}
+
+bool dcd_resume_ranges(struct dcd_decoder *decoder)
+{
+    struct dcd_builtin *builtin = (struct dcd_builtin *)decoder;
+    size_t stop = end_of_ranges(builtin);
+
+    return builtin->next_edge >= stop || deliver_ranges(builtin, stop);
+}
+
 bool dcd_deliver_trail(struct dcd_builtin *builtin)
 {
     const struct sl_trail *trail = &builtin->stream->flow.trail;
     bool goes_on = OCSD_DATA_RESP_IS_CONT(builtin->decoder.tree->response);
 
     for (;;) {
+        size_t stop = end_of_ranges(builtin);
 
-        bool events_left = builtin->next_event < trail->events.count;
-        size_t stop =
-            events_left ? trail->events.items[builtin->next_event].after : trail->edges.count;
-
-        if (!events_left && builtin->next_edge == stop) {
+        if (builtin->next_edge == stop && builtin->next_event == trail->events.count) {
             dcd_drop_trail(builtin);
             return goes_on;
         }

@@ -127,8 +127,12 @@ static void signal_all(struct dcd_tree *tree, enum dcd_signal signal)
 
 static void flush(struct dcd_tree *tree)
 {
+    struct dcd_decoder *current = tree->current;
+
     if (tree->tells_of_flush)
         signal_all(tree, DCD_FLUSH);
+    else if (current && current->ops->resume_ranges && !current->ops->resume_ranges(current))
+        return;
     if (dcd_tree_drain(tree) && tree->framed)
         dcd_frames_feed(tree, &(struct dcd_block){0});
 }
