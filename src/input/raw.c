@@ -5,17 +5,18 @@
 #include "input/infer/layout.h"
 #include "input/infer/options.h"
 #include "input/infer/realign.h"
+#include "input/infer/torn.h"
 #include "util/error.h"
 
 #include <inttypes.h>
 
-enum { SAMPLE_SIZE = 128 << 10, LEAST_TO_MENTION = 256, MAIN_SHARE = 16, MANY_STRAYS = 4 };
+enum { SAMPLE_SIZE = 128 << 10, LEAST_TO_MENTION = 256 };
 
 struct opener {
     struct sl_capture *capture;
     const struct sl_settings *settings;
     struct sl_code *code;
-    struct sl_graph *graph; /* for trials */
+    struct sl_trial trial; /* what those of all sources share */
     struct sl_parser_set parsers;
     struct sl_layout layout;
     struct sl_error *error;
@@ -23,25 +24,13 @@ struct opener {
 
 static bool ran_out_of_memory(const struct opener *opener)
 {
-    return opener->graph->out_of_memory || opener->parsers.out_of_memory;
+    return opener->trial.graph->out_of_memory || opener->parsers.out_of_memory;
 }
 
 static void release_opener(struct opener *opener)
 {
-    sl_graph_free(opener->graph);
+    sl_graph_free(opener->trial.graph);
     sl_parser_set_release(&opener->parsers);
-}
-
-static struct sl_source stated_config(const struct sl_settings *settings, uint8_t trace_id)
-{
-    struct sl_settings own = sl_settings_for(settings, trace_id);
-    struct sl_source config = sl_source_default(own.has_protocol ? own.protocol : SL_PROTOCOL_ETM4);
-
-    config.trace_id = trace_id;
-    sl_settings_apply(settings, &config);
-    if (!settings->has_profile)
-        config.profile = sl_infer_profile(&config);
-    return config;
 }
 
 static enum sl_status add_source(struct opener *opener, const struct sl_source *config)
@@ -57,13 +46,8 @@ static enum sl_status add_source(struct opener *opener, const struct sl_source *
 
 static bool is_declared(const struct sl_settings *settings, unsigned id)
 {
-    return id == stated_config(settings, 0).trace_id ||
+    return id == sl_settings_source(settings, 0).trace_id ||
            (settings->options->ids.count && sl_settings_select(settings, (uint8_t)id));
-}
-
-bool sl_raw_declares_ids(const struct sl_settings *settings)
-{
-    return settings->options->ids.count || stated_config(settings, 0).trace_id;
 }
 
 static bool is_trace(struct opener *opener, const struct sl_sample *sample)
@@ -89,16 +73,13 @@ static enum sl_status infer_source(struct opener *opener, const struct sl_sample
                                    uint8_t trace_id, bool required)
 {
     const struct sl_settings *settings = opener->settings;
-    struct sl_source config = stated_config(settings, trace_id);
+    struct sl_source config = sl_settings_source(settings, trace_id);
     bool has_protocol = sl_settings_for(settings, trace_id).has_protocol;
-    struct sl_trial trial = {.graph = opener->graph,
-                             .sample = sample,
-                             .chooser.user = opener->code,
-                             .assume_sync = settings->options->assume_sync ||
-                                            (!sample->has_sync && !has_protocol)};
-
+    struct sl_trial trial = opener->trial;
     bool parses = is_trace(opener, sample);
 
+    trial.sample = sample;
+    trial.assume_sync = settings->options->assume_sync || (!sample->has_sync && !has_protocol);
     if (required && has_protocol && (!parses || config.protocol == SL_PROTOCOL_MTB))
         return add_source(opener, &config);
     if (!parses && sample->total < LEAST_TO_MENTION)
@@ -123,92 +104,20 @@ static bool is_likely(const struct sl_sample *sample, uint64_t total_of_all)
     return sample->has_sync || sample->total > SL_MIN(total_of_all / 32, LEAST_TO_MENTION);
 }
 
-static uint64_t total_bytes(const struct sl_samples *samples)
-{
-    uint64_t total = 0;
-
-    for (unsigned id = 1; id < SL_TRACE_IDS; id++)
-        total += samples->by_id[id].total;
-    return total;
-}
-
 static enum sl_status infer_framed_sources(struct opener *opener, const struct sl_samples *samples)
 {
     const struct sl_settings *settings = opener->settings;
-    uint64_t total = total_bytes(samples);
+    uint64_t total = sl_samples_total(samples);
 
     for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
         const struct sl_sample *sample = &samples->by_id[id];
         bool declared = is_declared(settings, id);
         bool likely = sl_trace_id_is_source(id) && is_likely(sample, total);
 
-        if (declared || (likely && !sl_raw_declares_ids(settings)))
+        if (declared || (likely && !sl_settings_declare_ids(settings)))
             SL_TRY(infer_source(opener, sample, (uint8_t)id, declared));
     }
     return SL_OK;
-}
-
-static bool may_have_slipped(const struct sl_buffer *buffer, const struct sl_samples *samples)
-{
-    size_t strays = 0;
-
-    for (unsigned id = 1; id < SL_TRACE_IDS; id++)
-        strays += samples->by_id[id].total && !samples->by_id[id].has_sync;
-    return buffer->framing == SL_FRAMING_FRAMES && (buffer->slips.count || strays >= MANY_STRAYS);
-}
-
-/* Frames out of step often parse as some protocol, but seldom as that of their source. */
-static bool realign_by_main_sources(const struct opener *opener, struct sl_buffer *buffer,
-                                    const struct sl_samples *samples)
-{
-    struct sl_parser_set parsers = {0};
-    struct sl_source configs[MAIN_SHARE];
-    uint64_t total = total_bytes(samples);
-    size_t count = 0;
-
-    for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
-        struct sl_trial trial = {
-            .graph = opener->graph, .sample = &samples->by_id[id], .chooser.user = opener->code};
-        if (!trial.sample->has_sync || trial.sample->total <= total / MAIN_SHARE)
-            continue;
-
-        struct sl_source stated = stated_config(opener->settings, (uint8_t)id);
-        configs[count] = sl_fit_protocol(&trial, &stated, opener->settings).config;
-        parsers.by_id[id] = &configs[count++];
-    }
-
-    bool done = !count || sl_realign_closely(&parsers, buffer, opener->settings->has_frame_offset);
-    return !sl_parser_set_release(&parsers) && done;
-}
-
-/* A slip is only roughly placed, so the frames near one are left out, except for an ID that has
- * most of its bytes elsewhere but its only sync packet there. */
-static struct sl_samples *take_sound_samples(const struct opener *opener, struct sl_buffer *buffer)
-{
-    const struct sl_sampling sampling = {.to = UINT64_MAX, .size = SAMPLE_SIZE};
-    struct sl_samples *all = sl_samples_take(buffer, sampling);
-
-    if (!all || !may_have_slipped(buffer, all))
-        return all;
-
-    bool realigned = realign_by_main_sources(opener, buffer, all);
-    sl_samples_free(all);
-    all = realigned ? sl_samples_take(buffer, sampling) : NULL;
-    if (!all || buffer->fragments.count < 2)
-        return all;
-    sl_widen_slips(buffer);
-
-    struct sl_samples *sound = sl_samples_take(buffer, sampling);
-    for (unsigned id = 1; sound && id < SL_TRACE_IDS; id++) {
-        struct sl_sample narrowed = sound->by_id[id];
-        if (!narrowed.has_sync && all->by_id[id].has_sync &&
-            narrowed.total * 2 > all->by_id[id].total) {
-            sound->by_id[id] = all->by_id[id];
-            all->by_id[id] = narrowed;
-        }
-    }
-    sl_samples_free(all);
-    return sound;
 }
 
 static enum sl_status infer_sources(struct opener *opener)
@@ -223,7 +132,8 @@ static enum sl_status infer_sources(struct opener *opener)
         return sl_fail(opener->error, SL_ERR_ARGUMENT,
                        "--framing raw holds one source, so give one --id");
 
-    struct sl_samples *samples = take_sound_samples(opener, buffer);
+    struct sl_samples *samples =
+        sl_sample_sound_frames(buffer, SAMPLE_SIZE, &opener->trial, settings);
     if (!samples)
         return sl_fail_memory(opener->error);
 
@@ -231,7 +141,7 @@ static enum sl_status infer_sources(struct opener *opener)
                                    : infer_framed_sources(opener, samples);
     sl_samples_free(samples);
     if (!status && !opener->capture->sources.count && settings->has_protocol) {
-        struct sl_source config = stated_config(settings, only_id);
+        struct sl_source config = sl_settings_source(settings, only_id);
         status = add_source(opener, &config);
     }
     return status;
@@ -295,7 +205,13 @@ static enum sl_status infer(struct opener *opener, struct sl_fragment whole)
         return sl_fail_memory(opener->error);
     if (!capture->sources.count)
         return opener->settings->options->keep_unknown ? SL_OK : refuse(opener, whole);
-    return sl_note_inferred(capture, opener->layout, opener->settings, opener->error);
+    SL_TRY(sl_note_inferred(capture, opener->layout, opener->settings, opener->error));
+    if (!opener->trial.is_torn || !capture->inferred)
+        return SL_OK;
+    return sl_capture_warn(
+        capture, opener->error,
+        "%s: has lost bytes, and spoilt frames can mislead; check what was inferred",
+        capture->path);
 }
 
 enum sl_status sl_raw_open(struct sl_capture *capture, struct sl_file bytes,
@@ -314,8 +230,8 @@ enum sl_status sl_raw_open(struct sl_capture *capture, struct sl_file bytes,
     SL_TRY(sl_settings_place_dumps(settings, opener.code, error));
     SL_TRY(sl_settings_place_elf_files(settings, opener.code, error));
 
-    opener.graph = sl_graph_new();
-    enum sl_status status = opener.graph ? infer(&opener, whole) : sl_fail_memory(error);
+    opener.trial = (struct sl_trial){.graph = sl_graph_new(), .chooser.user = opener.code};
+    enum sl_status status = opener.trial.graph ? infer(&opener, whole) : sl_fail_memory(error);
     release_opener(&opener);
     return status;
 }
@@ -323,11 +239,12 @@ enum sl_status sl_raw_open(struct sl_capture *capture, struct sl_file bytes,
 enum sl_status sl_raw_add_source(struct sl_capture *capture, const struct sl_settings *settings,
                                  uint8_t trace_id, struct sl_file bytes, uint64_t total_of_all)
 {
-    struct opener opener = {capture, settings, capture->code_maps.items[0],
-                            .graph = sl_graph_new()};
+    struct opener opener = {
+        capture, settings, capture->code_maps.items[0],
+        .trial = {.graph = sl_graph_new(), .chooser.user = capture->code_maps.items[0]}};
     struct sl_samples *samples = sl_samples_of(
         (struct sl_fragment){.data = bytes.data, .size = bytes.size}, SL_FRAMING_RAW, SAMPLE_SIZE);
-    enum sl_status status = opener.graph && samples ? SL_OK : SL_ERR_MEMORY;
+    enum sl_status status = opener.trial.graph && samples ? SL_OK : SL_ERR_MEMORY;
 
     if (!status && is_likely(samples->by_id, total_of_all) && is_trace(&opener, samples->by_id))
         status = infer_source(&opener, samples->by_id, trace_id, false);

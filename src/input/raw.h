@@ -8,9 +8,6 @@
 enum sl_status sl_raw_open(struct sl_capture *capture, struct sl_file bytes,
                            const struct sl_settings *settings, struct sl_error *error);
 
-/* Whether the user has said which trace IDs there are, so that others are not looked for. */
-bool sl_raw_declares_ids(const struct sl_settings *settings);
-
 /* Adds a source to a capture that sl_raw_open has opened, if that would have taken this ID's bytes,
  * out of a total for all IDs, for one. Returns SL_OK or SL_ERR_MEMORY. */
 enum sl_status sl_raw_add_source(struct sl_capture *capture, const struct sl_settings *settings,

@@ -224,6 +224,23 @@ void sl_settings_apply(const struct sl_settings *all, struct sl_source *source)
         source->profile = settings->profile;
 }
 
+struct sl_source sl_settings_source(const struct sl_settings *settings, uint8_t trace_id)
+{
+    struct sl_settings own = sl_settings_for(settings, trace_id);
+    struct sl_source config = sl_source_default(own.has_protocol ? own.protocol : SL_PROTOCOL_ETM4);
+
+    config.trace_id = trace_id;
+    sl_settings_apply(settings, &config);
+    if (!settings->has_profile)
+        config.profile = sl_infer_profile(&config);
+    return config;
+}
+
+bool sl_settings_declare_ids(const struct sl_settings *settings)
+{
+    return settings->options->ids.count || sl_settings_source(settings, 0).trace_id;
+}
+
 bool sl_settings_select(const struct sl_settings *settings, uint8_t trace_id)
 {
     const struct sl_open_options *options = settings->options;

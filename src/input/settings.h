@@ -47,6 +47,12 @@ struct sl_settings sl_settings_for(const struct sl_settings *settings, uint8_t t
 /* Puts the stated protocol, registers and profile into `source`. */
 void sl_settings_apply(const struct sl_settings *all, struct sl_source *source);
 
+/* A typical source with this trace ID, changed as stated. It is ETMv4 unless that is stated too. */
+struct sl_source sl_settings_source(const struct sl_settings *settings, uint8_t trace_id);
+
+/* Whether the user has said which trace IDs there are, so that others are not looked for. */
+bool sl_settings_declare_ids(const struct sl_settings *settings);
+
 /* False if trace IDs were stated and this is not among them. */
 bool sl_settings_select(const struct sl_settings *settings, uint8_t trace_id);
 

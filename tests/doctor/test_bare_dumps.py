@@ -86,6 +86,19 @@ class Inference(AccidentTest):
                 self.assertEqual(self.inferred(self.bare(torn)),
                                  self.inferred(self.bare(self.trace)))
 
+    def test_frequent_losses_make_up_no_sources_and_are_mentioned(self):
+        rng = random.Random(5)
+        for protocol in "etm4", "ptm", "etm3":
+            with self.subTest(protocol):
+                self.sound("--protocol", protocol, "--cores", 2, "--size", 30000)
+                torn = bytearray(self.trace)
+                for place in range(700, len(torn) - 700, 1300):
+                    del torn[place:place + rng.randrange(1, 16)]
+                messages = sightline("info", self.bare(torn)).stderr
+                self.assertIn("--id 0x10,0x11 --protocol", messages)
+                self.assertIn("check what was inferred", messages)
+                self.assertNotIn("lost bytes", sightline("info", self.bare(self.trace)).stderr)
+
     def test_stated_settings_win(self):
         code = image_options(self.sound("--protocol", "ptm", "--features", "return-stack"))
         dump = self.bare(self.trace)

@@ -9,6 +9,7 @@ enum {
     NOISE = 24,      /* costs that differ by less say nothing */
     SOUND_RUN = 256, /* bytes */
     MOST_STEPS = 8,
+    TORN_FAULTS = 4,
     DEEPEST_SPECULATION = 255,
     CONFIRMING_RANGES = 256
 };
@@ -36,6 +37,16 @@ bool sl_score_beats(const struct sl_score *challenger, const struct sl_score *ho
                           : challenger->code_faults * 8 +
                                 (sl_score_faults(challenger) < sl_score_faults(holder) ? 0 : NOISE);
     return holder->cost - challenger->cost > margin;
+}
+
+/* Among spoilt frames, almost any setting excuses a few faults. A true one mends a large share. */
+static bool wins(bool must_be_clear, const struct sl_score *challenger,
+                 const struct sl_score *holder)
+{
+    if (!sl_score_beats(challenger, holder))
+        return false;
+    return !must_be_clear || challenger->cost * 3 <= holder->cost * 2 ||
+           sl_score_faults(challenger) * 2 + TORN_FAULTS <= sl_score_faults(holder);
 }
 
 static bool decodes_otherwise(const struct sl_score *a, const struct sl_score *b)
@@ -77,6 +88,7 @@ static void try_knobs(const struct climb *climb, const struct sl_source *base, s
                       struct sl_fit *winner)
 {
     const struct sl_score *held = &climb->best.score;
+    bool is_torn = climb->trial.is_torn;
 
     for (size_t k = first; k < sl_knob_count; k++) {
         for (size_t v = 0; v < sl_knobs[k].value_count; v++) {
@@ -86,7 +98,8 @@ static void try_knobs(const struct climb *climb, const struct sl_source *base, s
 
             struct sl_score score =
                 sl_trial_run(&climb->trial, &config, winner->score.cost + NOISE);
-            if (sl_score_beats(&score, held) && score.cost < winner->score.cost)
+            if (wins(is_torn && !sl_knobs[k].shapes_packets, &score, held) &&
+                score.cost < winner->score.cost)
                 *winner = (struct sl_fit){.config = config, .score = score};
             else if (!first && sl_knobs[k].field.reg != SL_REG_TRCIDR8 && is_rival(&score, held))
                 winner->undecided |= UINT32_C(1) << k;
@@ -151,7 +164,7 @@ static void climb_from(struct climb *climb, struct sl_source start, bool with_pa
         best->undecided = 0;
     }
     if (best->config.regs[SL_REG_TRCIDR8] != start.regs[SL_REG_TRCIDR8] ||
-        best->score.speculation_faults > 1)
+        (best->score.speculation_faults > 1 && !climb->trial.is_torn))
         find_speculation_depth(climb);
 }
 
@@ -218,9 +231,14 @@ static bool rules_out(const struct sl_fit *fit, enum sl_protocol protocol)
     return fit->config.protocol == SL_PROTOCOL_STM || is_confirmed(&fit->score);
 }
 
-static void challenge(struct sl_fit *best, struct sl_fit fit)
+static void challenge(const struct sl_trial *trial, struct sl_fit *best, struct sl_fit fit)
 {
-    if (sl_score_beats(&fit.score, &best->score)) {
+    bool is_kin = is_etm4_family(fit.config.protocol) && is_etm4_family(best->config.protocol);
+
+    /* Spoilt frames can cost the true protocol more than one that finds no sync packet at all. */
+    bool by_default = trial->is_torn && !best->score.parsed && fit.score.syncs;
+
+    if (by_default || wins(trial->is_torn && is_kin, &fit.score, &best->score)) {
         fit.rivals = is_rival(&best->score, &fit.score) << best->config.protocol;
         *best = fit;
     } else if (fit.score.parsed && is_rival(&fit.score, &best->score)) {
@@ -243,7 +261,7 @@ struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_sour
         if (stated)
             sl_settings_apply(stated, &config);
         if (protocols[i] != start->protocol && !rules_out(&best, protocols[i]))
-            challenge(&best, fit_short(trial, &config, stated));
+            challenge(trial, &best, fit_short(trial, &config, stated));
     }
 
     uint32_t rivals = best.rivals;
@@ -255,7 +273,7 @@ struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_sour
         struct sl_source config = sl_recast(&best.config, other, !stated);
         if (stated)
             sl_settings_apply(stated, &config);
-        challenge(&best, sl_fit_settings(trial, &config, stated));
+        challenge(trial, &best, sl_fit_settings(trial, &config, stated));
     }
     return best;
 }

@@ -101,15 +101,27 @@ struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fra
     return *best;
 }
 
+/* Most dumps do, so a few sound frames before the first loss are evidence enough. */
+static bool starts_with_a_frame(struct sl_parser_set *parsers, const struct sl_layout_fit *fit)
+{
+    struct search search = {parsers, .best.window = sl_fragment_part(fit->window, 0, PART / 4)};
+    uint64_t rival = judge(&search, fit->layout, UINT64_MAX).cost;
+    uint64_t bound = SL_MAX(SL_MIN(rival, NEGLIGIBLE), rival / 2);
+
+    return judge(&search, (struct sl_layout){.framing = SL_FRAMING_FRAMES}, bound).cost <= bound;
+}
+
 struct sl_layout sl_allow_for_slips(struct sl_parser_set *parsers, const struct sl_layout_fit *fit,
                                     const struct sl_settings *stated)
 {
     struct sl_settings frames = stated ? *stated : (struct sl_settings){0};
-    struct sl_layout layout = fit->layout;
+    struct sl_layout layout = fit->layout, unshifted = {.framing = SL_FRAMING_FRAMES};
 
     if (layout.framing != SL_FRAMING_FRAMES || fit->parsing.cost <= NEGLIGIBLE ||
         !(layout.frame_offset || layout.swap_size))
         return layout;
+    if (starts_with_a_frame(parsers, fit) && is_allowed(stated, unshifted))
+        return unshifted;
     frames.has_framing = true;
     frames.framing = SL_FRAMING_FRAMES;
     for (size_t at = 0; at < fit->window.size; at += PART) {

@@ -20,7 +20,7 @@ struct sampler {
     struct sl_samples *syncless; /* first bytes, set aside while a sync packet is looked for */
 };
 
-static void release_sample(struct sl_sample *sample)
+void sl_sample_release(struct sl_sample *sample)
 {
     sl_bytes_release(&sample->bytes);
     free(sample->breaks.items);
@@ -30,8 +30,17 @@ static void release_sample(struct sl_sample *sample)
 void sl_samples_free(struct sl_samples *samples)
 {
     for (size_t id = 0; samples && id < SL_TRACE_IDS; id++)
-        release_sample(&samples->by_id[id]);
+        sl_sample_release(&samples->by_id[id]);
     free(samples);
+}
+
+uint64_t sl_samples_total(const struct sl_samples *samples)
+{
+    uint64_t total = 0;
+
+    for (unsigned id = 1; id < SL_TRACE_IDS; id++)
+        total += samples->by_id[id].total;
+    return total;
 }
 
 /* Atoms can make a run of ones too, but STM's is followed by a zero nibble and another F. */
@@ -164,7 +173,7 @@ static void finish_sample(struct sampler *sampler, unsigned id)
     struct sl_sample *sample = &sampler->samples->by_id[id];
 
     if (!sample->has_sync && sampler->syncless && sampler->syncless->by_id[id].bytes.data.count) {
-        release_sample(sample);
+        sl_sample_release(sample);
         *sample = sampler->syncless->by_id[id];
         sampler->syncless->by_id[id] = (struct sl_sample){0};
     }

@@ -39,6 +39,12 @@ struct sl_sampling {
 struct sl_samples *sl_samples_take(const struct sl_buffer *buffer, struct sl_sampling sampling);
 void sl_samples_free(struct sl_samples *samples);
 
+/* Leaves it empty. */
+void sl_sample_release(struct sl_sample *sample);
+
+/* The bytes that were read under any ID but 0. */
+uint64_t sl_samples_total(const struct sl_samples *samples);
+
 /* The same for bytes that belong to no buffer yet. */
 struct sl_samples *sl_samples_of(struct sl_fragment bytes, enum sl_framing framing, size_t size);
 

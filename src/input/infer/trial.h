@@ -24,6 +24,7 @@ struct sl_trial {
     struct sl_chooser chooser;
     uint32_t source; /* for the chooser */
     bool assume_sync;
+    bool is_torn; /* the sample may hold spoilt frames, so some faults are nobody's */
 };
 
 /* The costs of a byte that a hypothesis does not explain at all, and of a bad packet. */

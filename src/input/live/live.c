@@ -249,7 +249,7 @@ static bool go_live(struct sl_capture *capture, struct live *live,
                     const struct sl_settings *settings)
 {
     struct sl_buffer *buffer = capture->buffers.items;
-    bool adopts = buffer->framing != SL_FRAMING_RAW && !sl_raw_declares_ids(settings);
+    bool adopts = buffer->framing != SL_FRAMING_RAW && !sl_settings_declare_ids(settings);
 
     buffer->live = (struct sl_live){read_live, adopts ? adopt : NULL, live};
     if (buffer->framing == SL_FRAMING_FRAMES && !live->is_oflow) {
