@@ -78,7 +78,7 @@ static ocsd_err_t rebuild_code(struct dcd_handle *handle)
 {
     handle->tree.code_changed = true;
     handle->code.regions.count = 0;
-    handle->code.has_reader = false;
+    handle->code.has_reader = handle->code.may_change = false;
     SL_EACH (accessor, handle->accessors)
         SL_EACH (region, (*accessor)->regions)
             if (sl_code_add(&handle->code, region))

@@ -24,7 +24,8 @@ enum sl_status sl_code_add(struct sl_code *code, const struct sl_region *region)
         return SL_ERR_ARGUMENT;
     if (code->regions.count == SL_MAX_REGIONS)
         return SL_ERR_LIMIT;
-    code->has_reader |= region->read || region->may_change;
+    code->has_reader |= region->read != NULL;
+    code->may_change |= region->may_change;
     return SL_APPEND(code->regions, *region) ? SL_OK : SL_ERR_MEMORY;
 }
 

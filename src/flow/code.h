@@ -28,6 +28,7 @@ struct sl_code {
     SL_ARRAY(struct sl_region) regions;
     const struct sl_code *fallback; /* searched next, and not owned */
     bool has_reader;
+    bool may_change; /* some region's bytes may */
 };
 
 enum sl_status sl_code_add(struct sl_code *code, const struct sl_region *region);

@@ -66,10 +66,13 @@ bool sl_flow_choose_code(struct sl_flow *flow)
 
     context->process = task.process;
     context->thread = task.thread;
+    /* A reader may answer by process, but all processes see the same bytes. */
     flow->has_reader = has_reader(task.code);
     if (flow->has_reader)
-        view.owner =
-            ((uint64_t)context->vmid << 32 | context->context_id) ^ (uint64_t)flow->trace_id << 56;
+        view.owner = (uint64_t)context->vmid << 32 | context->context_id;
+    flow->has_reader |= task.code && task.code->may_change;
+    if (flow->has_reader)
+        view.owner ^= (uint64_t)flow->trace_id << 56;
     move_to_view(flow, sl_graph_view(flow->graph, &view, false));
     return thread_changed;
 }
