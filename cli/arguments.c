@@ -83,17 +83,26 @@ static void add_input_options(struct cli_options *options, struct sl_open_option
     add_table(options, table);
 }
 
+static void add_source_options(struct cli_options *options, struct cli *cli)
+{
+    const struct cli_option table[] = {
+        CLI_LIST("source", "NAME", &cli->source_names,
+                 "only the trace source of this name; may be repeated"),
+        CLI_LIST("cpu", "N", &cli->cpus, "only this CPU's trace source; may be repeated"),
+        {0}};
+
+    add_table(options, table);
+}
+
 static void add_filter_options(struct cli_options *options, struct cli *cli)
 {
     const struct cli_option table[] = {
         CLI_LIST("function", "NAME", &cli->filter.functions,
-                 "only this function, or those that match a shell pattern; like the next four, "
+                 "only this function, or those that match a shell pattern; like the next two, "
                  "may be repeated"),
         CLI_LIST("thread", "THREAD", &cli->filter.threads,
                  "only this thread, by ID or name; by context ID if the capture names no threads"),
-        CLI_LIST("pid", "PID", &cli->filter.processes, "only this process"),
-        CLI_LIST("source", "NAME", &cli->source_names, "only the trace source of this name"),
-        CLI_LIST("cpu", "N", &cli->cpus, "only this CPU's trace source"),
+        CLI_LIST("pid", "PID", &cli->filter.processes, "only this process of a perf.data"),
         CLI_TEXT("time", "START,END", &cli->time_span,
                  "only between these times as decode shows them, in seconds or else in ticks; "
                  "either may be left out"),
@@ -109,6 +118,8 @@ struct cli_options cli_options_of(const struct cli_command *command, struct cli 
     add_table(&options, command->options);
     if (command->shared & CLI_FILTERS)
         add_filter_options(&options, cli);
+    if (command->shared & CLI_SOURCES)
+        add_source_options(&options, cli);
     if (command->formats)
         add(&options,
             (struct cli_option)CLI_CHOICE("format", command->formats, &cli->format,
@@ -131,13 +142,14 @@ struct cli_options cli_options_of(const struct cli_command *command, struct cli 
 /* The same options in getopt_long's terms. */
 struct getopt_tables {
     struct option names[CLI_MAX_OPTIONS + 1];
-    char letters[2 * CLI_MAX_OPTIONS + 2];
+    char letters[2 * CLI_MAX_OPTIONS + 3];
 };
 
-static struct getopt_tables getopt_tables_of(const struct cli_options *options)
+static struct getopt_tables getopt_tables_of(const struct cli_options *options,
+                                             bool stops_at_operand)
 {
-    struct getopt_tables tables = {.letters = ":"};
-    char *letter = tables.letters + 1;
+    struct getopt_tables tables = {0};
+    char *letter = stpcpy(tables.letters, stops_at_operand ? "+:" : ":");
 
     for (size_t i = 0; i < options->count; i++) {
         const struct cli_option *option = &options->items[i];
@@ -172,7 +184,8 @@ static enum cli_status reject_option(const struct cli *cli, const struct cli_opt
         return cli_bad_usage(cli, "--%s takes no value", option->name);
     if (optopt)
         return cli_bad_usage(cli, "unknown option '-%c'", optopt);
-    return cli_bad_usage(cli, "unknown or ambiguous option '%s'", word);
+    return cli_bad_usage(cli, "'%s' is not an option of %s, or is short for several", word,
+                         cli->command->name);
 }
 
 static enum cli_status check_operands(const struct cli *cli)
@@ -191,7 +204,8 @@ static enum cli_status check_operands(const struct cli *cli)
 enum cli_status cli_parse_arguments(struct cli *cli, int argc, char **argv)
 {
     struct cli_options options = cli_options_of(cli->command, cli);
-    struct getopt_tables tables = getopt_tables_of(&options);
+    struct getopt_tables tables =
+        getopt_tables_of(&options, cli->command->operands == CLI_ANY_OPERANDS);
     int code;
 
     while ((code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1) {

@@ -14,6 +14,6 @@ const struct cli_command *cli_find_command(const char *name)
         if (strcmp((*command)->name, name) == 0)
             return *command;
     }
-    cli_fail("'%s' is not a command; `sightline help` lists them", name);
+    cli_fail("'%s' is not a command, which comes first; `sightline help` lists them", name);
     return NULL;
 }

@@ -19,15 +19,16 @@ enum cli_shared {
     CLI_INPUT = 1,
     CLI_THREADS = 2,
     CLI_OUTPUT = 4,
-    CLI_FILTERS = 8,
-    CLI_LIVE = 16 /* no option: a stream can be read as it arrives */
+    CLI_SOURCES = 8,
+    CLI_FILTERS = 16,
+    CLI_LIVE = 32 /* no option: a stream can be read as it arrives */
 };
 
 enum cli_operands {
     CLI_CAPTURE,     /* exactly one, which the frame opens and closes */
     CLI_ONE_OPERAND, /* exactly one, left to the command */
     CLI_ONE_OR_MORE,
-    CLI_ANY_OPERANDS
+    CLI_ANY_OPERANDS /* such as another command line, so the first of them ends the options */
 };
 
 enum { CLI_MAX_THREADS = 256 };
@@ -36,7 +37,8 @@ struct cli {
     const struct cli_command *command;
     char **operands; /* ends with NULL */
     size_t operand_count;
-    struct sl_capture *capture; /* with CLI_CAPTURE */
+    struct sl_capture *capture; /* between cli_open and cli_close */
+    bool *chosen_sources;       /* of that capture, for struct sl_selection */
     struct sl_open_options open;
     const char *output_path; /* or NULL */
     unsigned format;         /* index among the command's formats */
@@ -44,10 +46,10 @@ struct cli {
     bool wants_help;
     bool reads_twice; /* set before cli_open, it overrides CLI_LIVE */
 
-    /* Those of CLI_FILTERS: see filters.h. */
+    /* Those of CLI_SOURCES and CLI_FILTERS: see filters.h. */
+    cli_list source_names, cpus;
     struct sl_filter filter;
     const char *time_span;
-    cli_list source_names, cpus;
 };
 
 struct cli_example {

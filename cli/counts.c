@@ -13,18 +13,21 @@
 #include <stdlib.h>
 
 /* The summary of a capture's losses does not name it. */
-static void name_capture(const struct cli *cli, const struct sl_capture *capture,
-                         const struct sl_result *result)
+static void name_capture(const struct cli *cli, const struct sl_result *result)
 {
-    struct sl_totals sum = sl_sum_totals(capture, result);
+    struct sl_totals sum = sl_sum_totals(cli->capture, result);
 
     if (cli->operand_count > 1 && (sum.gaps || sum.unsynced_bytes))
-        cli_note("in %s:", capture->path);
+        cli_note("in %s:", cli->capture->path);
 }
 
-static bool filters_by_moment(const struct cli *cli)
+static void note_software_trace(const struct cli *cli, const struct sl_result *result)
 {
-    return cli->time_span || cli->filter.threads.count || cli->filter.processes.count;
+    struct sl_totals sum = sl_sum_totals(cli->capture, result);
+
+    if (!sum.instructions && (sum.elements[SL_ELEMENT_ITM] || sum.elements[SL_ELEMENT_STM]))
+        cli_warn("%s: has no instruction trace to count; `sightline top` counts PC samples",
+                 cli->capture->path);
 }
 
 /* CLI_FOUND_FAULT if the job ran, but nothing could be decoded. */
@@ -32,39 +35,35 @@ static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, 
                                struct sl_counts *counts, struct sl_result *result)
 {
     struct sl_filter filter;
-    enum cli_status outcome = cli_filter_for(cli, job->capture, &filter);
+    enum cli_status outcome = cli_filter_for(cli, &filter);
     if (outcome != CLI_DONE)
         return outcome;
 
-    enum sl_status status =
-        filters_by_moment(cli) ? sl_tally_filtered(job, &filter, result) : sl_tally(job, result);
+    enum sl_status status = cli_filters_by_moment(cli) ? sl_tally_filtered(job, &filter, result)
+                                                       : sl_tally(job, result);
     if (status == SL_OK &&
         !sl_counts_add(counts, job->capture, result, counting & CLI_DIRECT_JUMPS))
         status = SL_ERR_MEMORY;
     if (status == SL_OK)
-        name_capture(cli, job->capture, result);
+        name_capture(cli, result);
     outcome = cli_finish_job(job, status, result);
+    if (outcome == CLI_DONE)
+        note_software_trace(cli, result);
     return status == SL_OK && outcome != CLI_DONE ? CLI_FOUND_FAULT : outcome;
 }
 
-static enum cli_status add_capture(const struct cli *cli, const char *path, unsigned counting,
-                                   struct sl_counts *counts, const struct cli_visitor *visitor)
+static enum cli_status add_open_capture(const struct cli *cli, unsigned counting,
+                                        struct sl_counts *counts, const struct cli_visitor *visitor)
 {
-    struct sl_capture *capture;
-    enum cli_status outcome = cli_open(cli, path, &capture);
-    if (outcome != CLI_DONE)
-        return outcome;
-
-    struct sl_job job = cli_job(cli, capture);
+    struct sl_job job = cli_job(cli);
     struct sl_result result = {0};
-    bool *sources;
-    outcome = cli_select_sources(cli, capture, &sources);
-    job.selection.sources = sources;
+
     job.options.pairs = (counting & CLI_ALL_JUMPS) == CLI_ALL_JUMPS;
     job.options.split_threads = counting & CLI_SPLIT_THREADS;
     job.sums_threads = counting & CLI_THREAD_SUMS;
-    if (outcome == CLI_DONE && !(counting & CLI_NO_COUNTS))
-        outcome = run_job(cli, &job, counting, counts, &result);
+
+    enum cli_status outcome =
+        counting & CLI_NO_COUNTS ? CLI_DONE : run_job(cli, &job, counting, counts, &result);
     if (outcome == CLI_FOUND_FAULT) {
         bool goes_on = visitor && visitor->decoded_nothing;
         if (goes_on)
@@ -74,10 +73,19 @@ static enum cli_status add_capture(const struct cli *cli, const char *path, unsi
     free(result.ranges.items); /* now in the counts, and a visitor needs the room */
     memset(&result.ranges, 0, sizeof result.ranges);
     if (outcome == CLI_DONE && visitor)
-        outcome = visitor->visit(visitor->user, capture, &job, &result);
+        outcome = visitor->visit(visitor->user, &job, &result);
     sl_result_release(&result);
-    free(sources);
-    sl_capture_close(capture);
+    return outcome;
+}
+
+static enum cli_status add_capture(struct cli *cli, const char *path, unsigned counting,
+                                   struct sl_counts *counts, const struct cli_visitor *visitor)
+{
+    enum cli_status outcome = cli_open(cli, path);
+
+    if (outcome == CLI_DONE)
+        outcome = add_open_capture(cli, counting, counts, visitor);
+    cli_close(cli);
     return outcome;
 }
 
@@ -87,7 +95,7 @@ static enum cli_status add_saved(const struct cli *cli, const char *path, unsign
     struct sl_count_totals before = counts->totals;
     struct sl_error error;
 
-    if ((counting & CLI_SPLIT_THREADS) || filters_by_moment(cli) || cli->source_names.count ||
+    if ((counting & CLI_SPLIT_THREADS) || cli_filters_by_moment(cli) || cli->source_names.count ||
         cli->cpus.count || cli->open.ids.count)
         return cli_bad_usage(cli, "%s holds saved counts, which keep no sources, threads or times",
                              path);
@@ -117,7 +125,7 @@ static bool is_empty(const struct sl_counts *counts)
     return true;
 }
 
-enum cli_status cli_count_into(const struct cli *cli, unsigned counting, struct sl_counts *counts,
+enum cli_status cli_count_into(struct cli *cli, unsigned counting, struct sl_counts *counts,
                                const struct cli_visitor *visitor)
 {
     enum cli_status outcome = CLI_DONE;
@@ -139,12 +147,12 @@ enum cli_status cli_count_into(const struct cli *cli, unsigned counting, struct 
         return cli_refuse_output(cli);
     sl_counts_settle(counts);
     if (!(counting & CLI_NO_COUNTS) && is_empty(counts) &&
-        (filters_by_moment(cli) || cli->filter.functions.count))
+        (cli_filters_by_moment(cli) || cli->filter.functions.count))
         cli_warn("nothing that ran passes the filters");
     return CLI_DONE;
 }
 
-enum cli_status cli_count(const struct cli *cli, unsigned counting, struct sl_counts **counts)
+enum cli_status cli_count(struct cli *cli, unsigned counting, struct sl_counts **counts)
 {
     *counts = sl_counts_new(&cli->open);
     return *counts ? cli_count_into(cli, counting, *counts, NULL) : cli_check(SL_ERR_MEMORY, NULL);

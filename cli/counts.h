@@ -10,26 +10,24 @@ enum cli_counting {
     CLI_DIRECT_JUMPS = 1,
     CLI_ALL_JUMPS = 3,
     CLI_SPLIT_THREADS = 4,
-    CLI_SAVING =
-        8, /* the output is saved counts, so it may replace saved counts that it includes */
+    CLI_SAVING = 8,      /* the output holds all of the saved counts, so it may replace them */
     CLI_NO_COUNTS = 16,  /* the visitor decodes, and fills the result */
     CLI_THREAD_SUMS = 32 /* of split threads, only the totals are needed */
 };
 
 /* Adds up the operands, and settles. Free the counts even after an error. */
-enum cli_status cli_count(const struct cli *cli, unsigned counting, struct sl_counts **counts);
+enum cli_status cli_count(struct cli *cli, unsigned counting, struct sl_counts **counts);
 
-/* Sees each capture once it has been counted, before it is closed. */
+/* Sees each capture, as cli->capture, once it has been counted, before it is closed. */
 struct cli_visitor {
-    enum cli_status (*visit)(void *user, struct sl_capture *capture, const struct sl_job *job,
-                             struct sl_result *result);
+    enum cli_status (*visit)(void *user, const struct sl_job *job, struct sl_result *result);
     void *user;
     /* If given, a capture in which nothing could be decoded is still visited, and sets this. */
     bool *decoded_nothing;
 };
 
 /* Like cli_count, into counts that exist. With a visitor, saved counts are refused. */
-enum cli_status cli_count_into(const struct cli *cli, unsigned counting, struct sl_counts *counts,
+enum cli_status cli_count_into(struct cli *cli, unsigned counting, struct sl_counts *counts,
                                const struct cli_visitor *visitor);
 
 /* Writes the counts to the output as a saved file. */

@@ -26,13 +26,21 @@ static const char *scan_time(const char *text, bool in_seconds, uint64_t *time)
     return text;
 }
 
-enum cli_status cli_filter_for(const struct cli *cli, const struct sl_capture *capture,
-                               struct sl_filter *filter)
+bool cli_filters_by_moment(const struct cli *cli)
 {
-    bool in_seconds = capture->clock.known;
-    uint64_t until = UINT64_MAX;
+    return cli->time_span || cli->filter.threads.count || cli->filter.processes.count;
+}
+
+enum cli_status cli_filter_for(const struct cli *cli, struct sl_filter *filter)
+{
+    bool in_seconds = cli->capture->clock.known;
+    uint64_t until = UINT64_MAX, number;
 
     *filter = cli->filter;
+    SL_EACH (process, filter->processes)
+        if (!sl_parse_number(*process, &number))
+            return cli_bad_usage(cli, "--pid '%s': expected a number; --thread takes names",
+                                 *process);
     if (!cli->time_span)
         return CLI_DONE;
 
@@ -73,18 +81,18 @@ static const char *mark(bool *sources, const struct sl_capture *capture, const c
     return NULL;
 }
 
-enum cli_status cli_select_sources(const struct cli *cli, const struct sl_capture *capture,
-                                   bool **sources)
+enum cli_status cli_choose_sources(struct cli *cli)
 {
-    *sources = NULL;
+    const struct sl_capture *capture = cli->capture;
+
     if (cli->source_names.count + cli->cpus.count == 0)
         return CLI_DONE;
-    *sources = calloc(capture->sources.count + 1, sizeof **sources);
-    if (!*sources)
+    cli->chosen_sources = calloc(capture->sources.count + 1, sizeof(bool));
+    if (!cli->chosen_sources)
         return cli_check(SL_ERR_MEMORY, NULL);
 
-    const char *name = mark(*sources, capture, &cli->source_names, has_name);
-    const char *cpu = mark(*sources, capture, &cli->cpus, has_cpu);
+    const char *name = mark(cli->chosen_sources, capture, &cli->source_names, has_name);
+    const char *cpu = mark(cli->chosen_sources, capture, &cli->cpus, has_cpu);
     if (name || cpu)
         return cli_bad_usage(cli, "%s has no source %s '%s'; `sightline info` lists them",
                              capture->path, name ? "named" : "on CPU", name ? name : cpu);

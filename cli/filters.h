@@ -1,16 +1,15 @@
-/* The options of CLI_FILTERS that mean something only beside a capture. */
+/* The options of CLI_SOURCES and CLI_FILTERS, which mean something only beside cli->capture. */
 #ifndef CLI_FILTERS_H
 #define CLI_FILTERS_H
 
 #include "command.h"
 
-/* cli->filter, with the times of --time. */
-enum cli_status cli_filter_for(const struct cli *cli, const struct sl_capture *capture,
-                               struct sl_filter *filter);
+bool cli_filters_by_moment(const struct cli *cli); /* by thread, process or time */
 
-/* Those of --source and --cpu, for struct sl_selection. The caller frees them, even after an
- * error. */
-enum cli_status cli_select_sources(const struct cli *cli, const struct sl_capture *capture,
-                                   bool **sources);
+/* cli->filter, with the times of --time. */
+enum cli_status cli_filter_for(const struct cli *cli, struct sl_filter *filter);
+
+/* Sets cli->chosen_sources from --source and --cpu. */
+enum cli_status cli_choose_sources(struct cli *cli);
 
 #endif

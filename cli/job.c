@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "analysis/saved.h"
+#include "filters.h"
 #include "input/live/endpoint.h"
 #include "input/snapshot/description.h"
 #include "losses.h"
@@ -13,7 +15,7 @@
 
 static bool is_same(const char *input, const char *path)
 {
-    return input && sl_is_same_file(input, path);
+    return input && sl_is_same_file(strcmp(input, "-") ? input : "/dev/stdin", path);
 }
 
 static bool snapshot_reads(const struct sl_snapshot *snapshot, const char *path)
@@ -58,9 +60,9 @@ enum cli_status cli_refuse_output(const struct cli *cli)
 #define BEST_EFFORT "best-effort parse: what comes before a sync packet is a guess"
 
 /* A live capture may have no sources yet. */
-static bool assumes_sync(const struct cli *cli, const struct sl_capture *capture)
+static bool assumes_sync(const struct cli *cli)
 {
-    SL_EACH (source, capture->sources)
+    SL_EACH (source, cli->capture->sources)
         if (source->assume_sync)
             return true;
     return cli->open.assume_sync;
@@ -68,37 +70,59 @@ static bool assumes_sync(const struct cli *cli, const struct sl_capture *capture
 
 void cli_mark_best_effort(const struct cli *cli, bool json)
 {
-    if (assumes_sync(cli, cli->capture))
+    if (assumes_sync(cli))
         fputs(json ? "{\"kind\":\"best-effort\"}\n" : "# " BEST_EFFORT "\n", cli_output(cli));
 }
 
-enum cli_status cli_open(const struct cli *cli, const char *path, struct sl_capture **capture)
+static void report_on_capture(const struct cli *cli)
+{
+    if (cli->capture->inferred)
+        cli_note("inferred: %s", cli->capture->inferred);
+    if (assumes_sync(cli))
+        cli_warn(BEST_EFFORT);
+    SL_EACH (warning, cli->capture->warnings)
+        cli_warn("%s", *warning);
+}
+
+enum cli_status cli_open(struct cli *cli, const char *path)
 {
     struct sl_error error = {""};
     struct sl_open_options options = cli->open;
 
+    if (sl_is_saved_counts(path))
+        return cli_bad_usage(
+            cli, "%s holds saved counts, which only profile, coverage and merge read", path);
     if (sl_is_endpoint(path))
         options.live = (struct sl_live_options){.allowed = (cli->command->shared & CLI_LIVE) &&
                                                            !cli->reads_twice,
                                                 .stop = cli_catch_interrupt(),
                                                 .report = report_on_stream};
 
-    enum sl_status status = sl_capture_open_with(path, &options, capture, &error);
-
+    enum sl_status status = sl_capture_open_with(path, &options, &cli->capture, &error);
     if (status != SL_OK)
         return cli_check(status, &error);
-    if (cli->output_path && capture_reads(*capture, cli->output_path)) {
-        sl_capture_close(*capture);
-        *capture = NULL;
+    if (cli->output_path && capture_reads(cli->capture, cli->output_path))
         return cli_refuse_output(cli);
-    }
-    if ((*capture)->inferred)
-        cli_note("inferred: %s", (*capture)->inferred);
-    if (assumes_sync(cli, *capture))
-        cli_warn(BEST_EFFORT);
-    for (size_t i = 0; i < (*capture)->warnings.count; i++)
-        cli_warn("%s", (*capture)->warnings.items[i]);
-    return CLI_DONE;
+    report_on_capture(cli);
+    return cli_choose_sources(cli);
+}
+
+void cli_close(struct cli *cli)
+{
+    sl_capture_close(cli->capture);
+    free(cli->chosen_sources);
+    cli->capture = NULL;
+    cli->chosen_sources = NULL;
+}
+
+enum cli_status cli_run_on_capture(struct cli *cli, enum cli_status (*run)(struct cli *cli))
+{
+    enum cli_status status = cli_open(cli, cli->operands[0]);
+
+    if (status == CLI_DONE)
+        status = run(cli);
+    cli_close(cli);
+    return status;
 }
 
 static unsigned usable_cpus(void)
@@ -110,10 +134,11 @@ static unsigned usable_cpus(void)
     return (unsigned)SL_MIN(CPU_COUNT(&cpus), CLI_MAX_THREADS);
 }
 
-struct sl_job cli_job(const struct cli *cli, const struct sl_capture *capture)
+struct sl_job cli_job(const struct cli *cli)
 {
-    struct sl_job job = sl_job_default(capture);
+    struct sl_job job = sl_job_default(cli->capture);
 
+    job.selection.sources = cli->chosen_sources;
     job.threads = cli->threads ? cli->threads : usable_cpus();
     job.progress = cli_show_progress;
     return job;

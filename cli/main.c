@@ -19,15 +19,9 @@ static enum cli_status run(struct cli *cli)
             cli_write_help(out, cli->command);
         return out ? CLI_DONE : CLI_FAILED;
     }
-    if (cli->command->operands != CLI_CAPTURE)
-        return cli->command->run(cli);
-
-    enum cli_status status = cli_open(cli, cli->operands[0], &cli->capture);
-    if (status == CLI_DONE) {
-        status = cli->command->run(cli);
-        sl_capture_close(cli->capture);
-    }
-    return status;
+    if (cli->command->operands == CLI_CAPTURE)
+        return cli_run_on_capture(cli, cli->command->run);
+    return cli->command->run(cli);
 }
 
 static enum cli_status run_named(const char *name, int argc, char **argv)

@@ -35,6 +35,8 @@ const char *cli_set_list(const struct cli_option *option, const char *text)
 {
     cli_list list;
 
+    if (!*text)
+        return option->value;
     /* Copied, because each SL_ARRAY(const char *) is a type of its own. */
     memcpy(&list, option->target, sizeof list);
     if (!SL_APPEND(list, text))

@@ -13,7 +13,7 @@ enum cli_status cli_follow_stacks(const struct cli *cli, const struct sl_job *jo
 {
     struct sl_result unwanted = {0};
     struct sl_filter filter;
-    enum cli_status outcome = cli_filter_for(cli, job->capture, &filter);
+    enum cli_status outcome = cli_filter_for(cli, &filter);
     if (outcome != CLI_DONE)
         return outcome;
 

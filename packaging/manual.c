@@ -99,9 +99,8 @@ static void write_main_page(void)
         fprintf(out, ".TP\n.BR sightline-%s (1)\n", command->name);
         put_roff(out, "", command->summary);
     }
-    fputs(".SH EXIT STATUS\n0 when done, even with gaps in the trace; 1 when it failed, nothing "
-          "could\n"
-          "be decoded, or doctor found a fault; 2 for wrong usage.\n",
+    fputs(".SH EXIT STATUS\n0 when done, even with gaps in the trace; 1 when it failed, "
+          "nothing could be decoded,\nor doctor found a fault; 2 for wrong usage.\n",
           out);
     finish(out);
 }

@@ -131,8 +131,7 @@ const struct cli_command cli_capture_command = {
     .description =
         "Programs the CoreSight sources and a sink, runs the command, and saves the trace with the "
         "registers and the program's code as a snapshot that decodes anywhere. Every setting is "
-        "put "
-        "back afterwards, and Ctrl-C ends the command and keeps the trace. It needs root.\n"
+        "put back afterwards, and Ctrl-C ends the command and keeps the trace. It needs root.\n"
         "This command has been tested against a model of the driver, and has not been run on "
         "hardware.",
     .operands = CLI_ANY_OPERANDS,

@@ -87,7 +87,7 @@ static enum cli_status run(struct cli *cli)
     if (!has_processes)
         return write_snapshot(cli->capture);
 
-    struct sl_job job = cli_job(cli, cli->capture);
+    struct sl_job job = cli_job(cli);
     struct sl_census census;
     enum cli_status status = cli_check(sl_census_take(&job, &census), NULL);
     cli_clear_progress();

@@ -113,7 +113,7 @@ const struct cli_command cli_coverage_command = {
                    "result states those losses. The operands are captures or saved counts.",
     .operands = CLI_ONE_OR_MORE,
     .operand_names = "CAPTURE...",
-    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
+    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_SOURCES | CLI_FILTERS,
     .formats = "table|json|lcov",
     .options = options,
     .examples = examples,

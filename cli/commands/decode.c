@@ -7,8 +7,6 @@
 #include "stacks.h"
 #include "util/map.h"
 
-#include <stdlib.h>
-
 enum { ORDER_TIME, ORDER_CAPTURE, ORDER_DEFAULT };
 
 #define VIEW_NAMES "ranges|branches|instructions|lines|calls"
@@ -143,9 +141,6 @@ static enum cli_status print_channel(const struct cli *cli, const struct sl_job 
     struct sl_result result = {0};
     bool has_text = false;
 
-    if (cli->format != SL_LIST_TEXT || settings.view || settings.last)
-        return cli_bad_usage(cli,
-                             "--channel prints bare text, so takes no --format, --view or --last");
     if (!cli_output(cli))
         return CLI_FAILED;
 
@@ -170,7 +165,7 @@ static enum cli_status print_listing(const struct cli *cli, const struct sl_job 
                                  .sink = {write_and_count, &notes},
                                  .lacks_lines = warn_of_missing_lines,
                                  .user = &notes};
-    enum cli_status status = cli_filter_for(cli, cli->capture, &listing.filter);
+    enum cli_status status = cli_filter_for(cli, &listing.filter);
 
     if (status == CLI_DONE)
         status = cli_output(cli) ? list(cli, job, &listing) : CLI_FAILED;
@@ -182,27 +177,20 @@ static enum cli_status print_listing(const struct cli *cli, const struct sl_job 
 
 static enum cli_status decode(struct cli *cli)
 {
-    struct sl_job job = cli_job(cli, cli->capture);
-    bool *sources;
-    enum cli_status status = cli_select_sources(cli, cli->capture, &sources);
+    struct sl_job job = cli_job(cli);
 
-    job.selection = (struct sl_selection){sources, settings.last ? SL_SHORTEST_TAIL : 0};
-    if (status == CLI_DONE)
-        status = settings.has_channel ? print_channel(cli, &job) : print_listing(cli, &job);
-    free(sources);
-    return status;
+    job.selection.tail_bytes = settings.last ? SL_SHORTEST_TAIL : 0;
+    return settings.has_channel ? print_channel(cli, &job) : print_listing(cli, &job);
 }
 
 static enum cli_status run(struct cli *cli)
 {
+    if (settings.has_channel && (cli->format != SL_LIST_TEXT || settings.view || settings.last ||
+                                 cli->filter.functions.count || cli_filters_by_moment(cli)))
+        return cli_bad_usage(cli, "--channel prints bare text, so takes no --format, --view or "
+                                  "--last, and filters only by source");
     cli->reads_twice = settings.last || settings.order == ORDER_TIME;
-
-    enum cli_status status = cli_open(cli, cli->operands[0], &cli->capture);
-    if (status == CLI_DONE) {
-        status = decode(cli);
-        sl_capture_close(cli->capture);
-    }
-    return status;
+    return cli_run_on_capture(cli, decode);
 }
 
 static const struct cli_example examples[] = {
@@ -229,7 +217,7 @@ const struct cli_command cli_decode_command = {
                    "Exceptions, changes of context and gaps have lines of their own, except in "
                    "CSV.",
     .operands = CLI_ONE_OPERAND,
-    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
+    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_SOURCES | CLI_FILTERS,
     .formats = "text|csv|jsonl", /* in the order of enum sl_listing_format */
     .options = options,
     .examples = examples,

@@ -9,10 +9,10 @@
 enum { FORMAT_TEXT, FORMAT_JSON };
 
 static bool wants_fix;
+static const char *directory; /* with --fix */
 
 /* A snapshot holds one process, so of a recording it gets the busiest. */
-static enum sl_status write_busiest(const struct sl_job *job, const char *directory,
-                                    struct sl_error *error)
+static enum sl_status write_busiest(const struct sl_job *job, struct sl_error *error)
 {
     struct sl_capture *extract = NULL;
     struct sl_census census;
@@ -35,28 +35,24 @@ static enum sl_status write_busiest(const struct sl_job *job, const char *direct
     return status;
 }
 
-static enum sl_status write_repaired(const struct cli *cli, const struct sl_capture *capture,
-                                     const char *directory, struct sl_error *error)
+static enum sl_status write_repaired(const struct cli *cli, struct sl_error *error)
 {
-    struct sl_job job = cli_job(cli, capture);
+    const struct sl_capture *capture = cli->capture;
+    struct sl_job job = cli_job(cli);
 
     if (!capture->sources.count)
         return sl_fail(error, SL_ERR_FORMAT, "%s: holds no trace to repair", capture->path);
     if (strcmp(capture->kind, "perf.data") == 0)
-        return write_busiest(&job, directory, error);
+        return write_busiest(&job, error);
     return sl_snapshot_write(capture, directory, error);
 }
 
-static enum cli_status examine(struct cli *cli, struct sl_capture *capture, const char *directory,
-                               struct sl_diagnosis *diagnosis)
+static enum cli_status write_findings(const struct cli *cli, FILE *out,
+                                      const struct sl_diagnosis *diagnosis)
 {
     struct sl_error error = {""};
-    FILE *out = cli_output(cli);
+    enum sl_status written = wants_fix ? write_repaired(cli, &error) : SL_OK;
 
-    if (!out || cli_check(sl_diagnose(capture, diagnosis, &error), &error) != CLI_DONE)
-        return CLI_FAILED;
-
-    enum sl_status written = directory ? write_repaired(cli, capture, directory, &error) : SL_OK;
     (cli->format == FORMAT_JSON ? sl_write_diagnosis_json : sl_write_diagnosis_text)(
         out, diagnosis, written ? NULL : directory);
     if (written != SL_OK)
@@ -64,25 +60,29 @@ static enum cli_status examine(struct cli *cli, struct sl_capture *capture, cons
     return diagnosis->fault_count ? CLI_FOUND_FAULT : CLI_DONE;
 }
 
+static enum cli_status examine(struct cli *cli)
+{
+    struct sl_diagnosis diagnosis = {0};
+    struct sl_error error = {""};
+    FILE *out = cli_output(cli);
+    enum cli_status status = CLI_FAILED;
+
+    if (out && cli_check(sl_diagnose(cli->capture, &diagnosis, &error), &error) == CLI_DONE)
+        status = write_findings(cli, out, &diagnosis);
+    sl_diagnosis_release(&diagnosis);
+    return status;
+}
+
 static enum cli_status run(struct cli *cli)
 {
-    const char *directory = wants_fix ? cli->output_path : NULL;
-    struct sl_diagnosis diagnosis = {0};
-    struct sl_capture *capture;
-
-    if (wants_fix && !directory)
+    if (wants_fix && !cli->output_path)
         return cli_bad_usage(cli, "--fix needs -o DIR, since the input is never changed");
-    if (wants_fix)
+    if (wants_fix) {
+        directory = cli->output_path;
         cli->output_path = NULL;
+    }
     cli->open.keep_unknown = true;
-
-    enum cli_status status = cli_open(cli, cli->operands[0], &capture);
-    if (status != CLI_DONE)
-        return status;
-    status = examine(cli, capture, directory, &diagnosis);
-    sl_diagnosis_release(&diagnosis);
-    sl_capture_close(capture);
-    return status;
+    return cli_run_on_capture(cli, examine);
 }
 
 static const struct cli_option options[] = {

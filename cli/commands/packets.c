@@ -10,7 +10,7 @@ enum { FORMAT_TEXT, FORMAT_JSONL };
 
 static enum cli_status run(struct cli *cli)
 {
-    struct sl_job job = cli_job(cli, cli->capture);
+    struct sl_job job = cli_job(cli);
     struct sl_sink sink = {.write = cli_write};
     struct sl_packet_totals totals;
 
@@ -40,7 +40,7 @@ const struct cli_command cli_packets_command = {
     .summary = "list the packets, with their raw bytes",
     .description = "Lists each packet: its offset in the capture, trace ID, raw bytes and "
                    "meaning. Needs no code.",
-    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT,
+    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_SOURCES,
     .formats = "text|jsonl",
     .examples = examples,
     .run = run,

@@ -142,12 +142,10 @@ static const char *conflict_in(const struct cli *cli)
     return NULL;
 }
 
-static enum cli_status add_stacks(void *user, struct sl_capture *capture, const struct sl_job *job,
-                                  struct sl_result *result)
+static enum cli_status add_stacks(void *user, const struct sl_job *job, struct sl_result *result)
 {
     const struct cli *cli = user;
 
-    (void)capture;
     return cli_follow_stacks(cli, job, &calls.routines, sl_call_profile_observer(&calls),
                              cli->reads_twice ? NULL : result);
 }
@@ -163,6 +161,8 @@ static enum cli_status count(struct cli *cli, struct sl_counts *counts)
 {
     unsigned counting = formats[cli->format].counting;
 
+    if (chosen.binary || cli->filter.functions.count)
+        counting &= ~(unsigned)CLI_SAVING;
     if (!chosen.inclusive && formats[cli->format].write != write_stacks)
         return cli_count_into(cli, counting | thread_counting(cli), counts, NULL);
     calls = (struct sl_call_profile){.by_thread = chosen.grouping == SL_BY_THREAD,
@@ -230,7 +230,7 @@ const struct cli_command cli_profile_command = {
         "bolt for perf2bolt --pa. counts is for merge, profile and coverage.",
     .operands = CLI_ONE_OR_MORE,
     .operand_names = "CAPTURE...",
-    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
+    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_SOURCES | CLI_FILTERS,
     .formats = "table|json|folded|callgrind|autofdo|llvm|bolt|counts",
     .options = options,
     .examples = examples,

@@ -43,8 +43,7 @@ static enum cli_status add_diagnosis(FILE *out, struct sl_capture *capture)
 }
 
 /* The doctor comes last, because it repairs the capture as it goes. */
-static enum cli_status visit(void *user, struct sl_capture *capture, const struct sl_job *job,
-                             struct sl_result *result)
+static enum cli_status visit(void *user, const struct sl_job *job, struct sl_result *result)
 {
     struct report *report = user;
 
@@ -57,7 +56,7 @@ static enum cli_status visit(void *user, struct sl_capture *capture, const struc
     if (status != CLI_DONE)
         return status;
     cli_finish_call_profile(&report->calls);
-    return add_diagnosis(report->out, capture);
+    return add_diagnosis(report->out, report->cli->capture);
 }
 
 static enum cli_status add_profile(struct report *report)

@@ -8,7 +8,7 @@ enum { FORMAT_TABLE, FORMAT_JSON };
 
 static enum cli_status run(struct cli *cli)
 {
-    struct sl_job job = cli_job(cli, cli->capture);
+    struct sl_job job = cli_job(cli);
     struct sl_result result = {0};
     FILE *out = cli_output(cli);
 

@@ -1,12 +1,9 @@
-#include "filters.h"
 #include "job.h"
 #include "message.h"
 #include "output.h"
 #include "output/number.h"
 #include "output/stacks.h"
 #include "stacks.h"
-
-#include <stdlib.h>
 
 enum { DEFAULT_LIMIT = 100000, HIGHEST_LIMIT = 1000000 };
 enum { AXIS_TIME, AXIS_INSTRUCTIONS };
@@ -68,7 +65,7 @@ static enum cli_status run(struct cli *cli)
     if (chosen.limit > HIGHEST_LIMIT)
         return cli_bad_usage(cli, "--limit is at most %d", HIGHEST_LIMIT);
 
-    struct sl_job job = cli_job(cli, cli->capture);
+    struct sl_job job = cli_job(cli);
     struct sl_timeline timeline = {.routines.counts = sl_counts_new(&cli->open),
                                    .capture = cli->capture,
                                    .filter = &cli->filter,
@@ -76,16 +73,11 @@ static enum cli_status run(struct cli *cli)
                                    .until = chosen.window[1],
                                    .limit = (size_t)chosen.limit,
                                    .wants_instructions = chosen.axis == AXIS_INSTRUCTIONS};
-    bool *sources;
-    enum cli_status status = cli_select_sources(cli, cli->capture, &sources);
+    enum cli_status status = timeline.routines.counts ? write_timeline(cli, &job, &timeline)
+                                                      : cli_check(SL_ERR_MEMORY, NULL);
 
-    job.selection.sources = sources;
-    if (status == CLI_DONE)
-        status = timeline.routines.counts ? write_timeline(cli, &job, &timeline)
-                                          : cli_check(SL_ERR_MEMORY, NULL);
     sl_timeline_release(&timeline);
     sl_counts_free(timeline.routines.counts);
-    free(sources);
     return status;
 }
 
@@ -114,7 +106,7 @@ const struct cli_command cli_timeline_command = {
         "and otherwise instructions. A long trace loses its shortest calls, so that the "
         "file stays usable.",
     .operands = CLI_CAPTURE,
-    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_FILTERS,
+    .shared = CLI_INPUT | CLI_LIVE | CLI_THREADS | CLI_OUTPUT | CLI_SOURCES | CLI_FILTERS,
     .options = options,
     .examples = examples,
     .run = run,

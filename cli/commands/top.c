@@ -78,7 +78,7 @@ static enum sl_status watch(struct sl_hot *hot, FILE *out, bool on_screen)
 
 static enum cli_status run(struct cli *cli)
 {
-    struct sl_job job = cli_job(cli, cli->capture);
+    struct sl_job job = cli_job(cli);
     struct sl_hot hot = {0};
     FILE *out = cli_output(cli);
 

@@ -40,12 +40,25 @@ class Usage(CommandTest):
                 (["decode", DEMO, "--time", "9,3"], "the earlier first"),
                 (["decode", DEMO, "--time", "1.5,"], "has no clock"),
                 (["decode", DEMO, "--source", "etm9"], "no source named 'etm9'"),
+                (["decode", DEMO, "--pid", "primes"], "--thread takes names"),
+                (["decode", DEMO, "--image", ""], "expected FILE"),
+                (["decode", DEMO, "--channel", 0, "--time", "5,"], "filters only by source"),
                 (["stats", DEMO, "--threads", "257"], "1 to 256"),
                 (["stats", DEMO, "--id", "0x80"], "up to 0x7f")]:
             with self.subTest(words):
                 done = sightline(*words, status=2)
                 self.assertIn(message, done.stderr)
                 self.assertEqual(done.stdout, "")
+
+    def test_saved_counts_are_not_taken_for_trace(self):
+        sightline("merge", DEMO, "-o", self.folder / "saved")
+        self.assertIn("holds saved counts",
+                      sightline("stats", self.folder / "saved", status=2).stderr)
+
+    def test_a_traced_command_keeps_its_own_options(self):
+        done = sightline("capture", "--sysfs", self.folder, "-o", self.folder / "run", "ls", "-l",
+                         status=1)
+        self.assertIn("driver is not loaded", done.stderr)
 
     def test_choices_ignore_letter_case(self):
         self.assertEqual(sightline("stats", DEMO, "--format", "JSON").stdout[0], "{")
@@ -88,6 +101,17 @@ class Output(CommandTest):
                 self.assertIn("is an input",
                               sightline("stats", copy, "-o", copy / name, status=2).stderr)
                 self.assertEqual((copy / name).read_bytes(), (DEMO / name).read_bytes())
+
+    def test_nor_is_standard_input(self):
+        dump = shutil.copy(DEMO / "trace_0.bin", self.folder / "dump")
+        with open(dump) as source:
+            sightline("packets", "-", "-o", dump, stdin=source, status=2)
+        self.assertEqual(dump.read_bytes(), (DEMO / "trace_0.bin").read_bytes())
+
+    def test_nor_are_saved_counts_by_a_part_of_them(self):
+        sightline("merge", DEMO, "-o", self.file)
+        sightline("profile", self.file, "--format", "counts", "--function", "main", "-o", self.file,
+                  status=2)
 
     def test_a_full_disk_gives_one_message(self):
         for command in "help", "info", "packets", "decode", "stats":

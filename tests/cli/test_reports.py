@@ -3,6 +3,7 @@ import json
 
 from support.command import CommandTest, Source, sightline, sightline_json
 from support.samples import DEMO, LOOP, RESERVED, E, N, address, start_at
+from support.wires import itm_text
 
 
 class Info(CommandTest):
@@ -45,6 +46,11 @@ class Packets(CommandTest):
         text = sightline("packets", self.snapshot(Source(E * 999 + start_at(0x1000)))).stdout
         self.assertRegex(text, r"^0 +0x10  (f7 ){16}\.\.\. \(999 bytes\) .*\n999 .*ASYNC")
 
+    def test_one_of_two_sources_with_the_same_id(self):
+        capture = self.snapshot(Source(start_at(0x1000) + E), Source(start_at(0x1000) + N))
+        text = sightline("packets", capture, "--source", "source1").stdout
+        self.assertEqual([line[-1] for line in text.splitlines() if "I_ATOM" in line], ["N"])
+
     def test_no_sync_fails(self):
         done = sightline("packets", self.snapshot(Source(E * 50)), status=1)
         self.assertIn("no sync packet in 50 bytes", done.stderr)
@@ -76,6 +82,10 @@ class Losses(CommandTest):
                 with self.subTest(why=why, command=command):
                     done = sightline(command, self.snapshot(Source(trace), code=code), status=1)
                     self.assertIn(why, done.stderr.splitlines()[-1])
+
+    def test_a_profile_of_software_trace_says_why_it_is_empty(self):
+        capture = self.snapshot(Source(itm_text(b"Hi"), "ITM"))
+        self.assertIn("no instruction trace", sightline("profile", capture).stderr)
 
     def test_a_bad_packet_is_one_line_with_source_offset_bytes_and_reason(self):
         trace = start_at(0x1000) + E + RESERVED + E + start_at(0x1000) + N
