@@ -76,7 +76,7 @@ static const char *options_to_supply(const struct sl_image *image)
 {
     if (!image)
         return "--image FILE[@ADDRESS]";
-    if (!sl_perf_names_file(image->name))
+    if (!sl_names_file(image->name))
         return NULL;
     return "--symfs DIR, --image FILE or --vmlinux FILE";
 }

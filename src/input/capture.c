@@ -111,6 +111,18 @@ struct sl_buffer *sl_capture_add_buffer(struct sl_capture *capture, const char *
     return NULL;
 }
 
+bool sl_buffer_split(struct sl_buffer *buffer, uint64_t offset, enum sl_fragment_start start)
+{
+    struct sl_fragment *last = &SL_LAST(buffer->fragments);
+    if (offset <= last->offset || offset - last->offset >= last->size)
+        return true;
+
+    size_t kept = (size_t)(offset - last->offset);
+    struct sl_fragment rest = {last->data + kept, last->size - kept, offset, start};
+    last->size = kept;
+    return SL_APPEND(buffer->fragments, rest);
+}
+
 struct sl_capture_source *sl_capture_add_source(struct sl_capture *capture, uint32_t buffer,
                                                 const struct sl_source *config, const char *name,
                                                 const char *core, const struct sl_code *code)
@@ -219,6 +231,13 @@ enum sl_status sl_capture_warn(struct sl_capture *capture, struct sl_error *erro
         return SL_OK;
     free(text);
     return repeated ? SL_OK : sl_fail_memory(error);
+}
+
+enum sl_status sl_capture_mark_incomplete(struct sl_capture *capture, enum sl_status warned)
+{
+    if (warned == SL_OK && !capture->incompleteness)
+        capture->incompleteness = SL_LAST(capture->warnings);
+    return warned;
 }
 
 enum sl_status sl_capture_check_address(struct sl_capture *capture, const char *name,

@@ -79,6 +79,9 @@ static inline uint64_t sl_buffer_size(const struct sl_buffer *buffer)
     return size;
 }
 
+/* Splits the last fragment at a capture offset, if that lies within it. False if memory runs out. */
+bool sl_buffer_split(struct sl_buffer *buffer, uint64_t offset, enum sl_fragment_start start);
+
 /* A source writes to one buffer, in which its trace ID is unique. An unformatted buffer has one. */
 struct sl_capture_source {
     struct sl_source config;
@@ -124,6 +127,7 @@ struct sl_capture {
     SL_ARRAY(struct sl_code *) code_maps; /* every map that a chooser can answer with */
     SL_ARRAY(struct sl_thread) threads;   /* in rising order of thread ID */
     SL_ARRAY(char *) warnings;            /* sentences for the user, about the input itself */
+    const char *incompleteness; /* the warning that a part of the file is lost, or NULL */
     char *inferred;   /* the options that would state what was inferred, or NULL */
     bool selects_ids; /* the options leave some trace IDs out */
     SL_ARRAY(struct sl_owned) owned;
@@ -184,6 +188,9 @@ enum sl_status sl_capture_map_scratch(struct sl_capture *capture, FILE *scratch,
 /* Adds a warning unless it is already there. Returns SL_OK or SL_ERR_MEMORY. */
 enum sl_status sl_capture_warn(struct sl_capture *capture, struct sl_error *error,
                                const char *format, ...) SL_PRINTF(3, 4);
+
+/* Passes on the result of sl_capture_warn, and marks that warning as the `incompleteness`. */
+enum sl_status sl_capture_mark_incomplete(struct sl_capture *capture, enum sl_status warned);
 
 /* Warns if a dump's load address is odd. The dump is still placed there. */
 enum sl_status sl_capture_check_address(struct sl_capture *capture, const char *name,

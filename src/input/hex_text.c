@@ -27,7 +27,7 @@ struct reading {
     bool repeats; /* a line with "*" stands for copies of the last row */
 };
 
-static bool is_text(struct sl_file file)
+bool sl_is_text(struct sl_file file)
 {
     for (size_t i = 0; i < SL_MIN(file.size, PROBED_BYTES); i++)
         if (file.data[i] < ' ' && !isspace(file.data[i]))
@@ -143,7 +143,7 @@ enum sl_status sl_read_hex_text(struct sl_capture *capture, struct sl_file *byte
 {
     struct reading reading = {.path = capture->path};
 
-    if (!is_text(*bytes) || !holds_rows(*bytes))
+    if (!sl_is_text(*bytes) || !holds_rows(*bytes))
         return SL_OK;
     SL_TRY(sl_scratch_open(&reading.out, error));
 

@@ -37,6 +37,12 @@ struct sl_image {
     bool foreign;     /* built for a processor other than Arm */
 };
 
+/* False for code that is in no file, such as the anonymous memory that perf calls //anon. */
+static inline bool sl_names_file(const char *name)
+{
+    return strncmp(name, "//", 2) != 0;
+}
+
 /* It is SL_IMAGE_MISSING until it is mapped. Returns NULL if memory runs out. */
 struct sl_image *sl_image_new(const char *name);
 

@@ -29,6 +29,17 @@ void sl_source_set_register(struct sl_source *source, enum sl_register reg, uint
 /* The profile that the ID registers suggest, for a core whose name says nothing. */
 enum sl_profile sl_infer_profile(const struct sl_source *source);
 
+/* ETMv3 or PTM, whose registers are alike. */
+static inline enum sl_protocol sl_protocol_of_etmidr(uint32_t etmidr)
+{
+    return sl_bits(etmidr, 11, 8) == 3 ? SL_PROTOCOL_PTM : SL_PROTOCOL_ETM3;
+}
+
+static inline bool sl_is_etm4_or_ete(enum sl_protocol protocol)
+{
+    return protocol == SL_PROTOCOL_ETM4 || protocol == SL_PROTOCOL_ETE;
+}
+
 static inline bool sl_traces_instructions(enum sl_protocol protocol)
 {
     return protocol != SL_PROTOCOL_STM && protocol != SL_PROTOCOL_ITM;

@@ -17,13 +17,46 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* Only a recording says where the kernel ran. For anything else, it is one more image. */
+static enum sl_status take_vmlinux(struct sl_capture *capture, struct sl_settings *settings,
+                                   struct sl_error *error)
+{
+    const char *vmlinux = settings->options->vmlinux;
+    return vmlinux ? sl_settings_add_image(settings, vmlinux, capture, error) : SL_OK;
+}
+
+static enum sl_status open_snapshot(struct sl_capture *capture, struct sl_settings *settings,
+                                    struct sl_error *error)
+{
+    SL_TRY(take_vmlinux(capture, settings, error));
+    return sl_snapshot_open(capture, settings, error);
+}
+
+/* What to tell someone who names a well-known kind of file that is no capture, or NULL. */
+static const char *mistaken_for_capture(struct sl_file file)
+{
+    enum { AT_TAR_MAGIC = 257 };
+
+    if (sl_file_starts_with(file, "\177ELF"))
+        return "is an ELF file, not trace; name the capture, and give this with --image";
+    if (sl_file_starts_with(file, "\x1f\x8b\x08") || sl_file_starts_with(file, "\3757zXZ") ||
+        sl_file_starts_with(file, "\x28\xb5\x2f\xfd") ||
+        sl_file_starts_with(sl_file_rest(file, AT_TAR_MAGIC), "ustar"))
+        return "is an archive or a compressed file; unpack it first";
+    return NULL;
+}
+
 static enum sl_status open_bytes(struct sl_capture *capture, const char *path, struct sl_file file,
-                                 const struct sl_settings *settings, struct sl_error *error)
+                                 struct sl_settings *settings, struct sl_error *error)
 {
     if (!file.size && !settings->options->keep_unknown)
         return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", path);
     if (sl_is_perf_data(file))
         return sl_perf_open(capture, path, file, settings, error);
+    if (!settings->has_framing && mistaken_for_capture(file))
+        return sl_fail(error, SL_ERR_FORMAT, "%s: %s", path, mistaken_for_capture(file));
+
+    SL_TRY(take_vmlinux(capture, settings, error));
     if (sl_file_starts_with(file, SL_SIGROK_MAGIC))
         return sl_sigrok_open(capture, file, settings, error);
     if (sl_holds_oflow(file, settings))
@@ -32,14 +65,14 @@ static enum sl_status open_bytes(struct sl_capture *capture, const char *path, s
 }
 
 static enum sl_status open_file(struct sl_capture *capture, const char *path,
-                                const struct sl_settings *settings, struct sl_error *error)
+                                struct sl_settings *settings, struct sl_error *error)
 {
     struct sl_file file;
     SL_TRY(sl_capture_map(capture, path, &file, error));
     return open_bytes(capture, path, file, settings, error);
 }
 
-static enum sl_status open_stream(struct sl_capture *capture, const struct sl_settings *settings,
+static enum sl_status open_stream(struct sl_capture *capture, struct sl_settings *settings,
                                   struct sl_error *error)
 {
     struct sl_file whole = {0};
@@ -48,7 +81,7 @@ static enum sl_status open_stream(struct sl_capture *capture, const struct sl_se
 }
 
 /* `perf record --kcore` makes a directory too, whose recording is called "data". */
-static enum sl_status open_directory(struct sl_capture *capture, const struct sl_settings *settings,
+static enum sl_status open_directory(struct sl_capture *capture, struct sl_settings *settings,
                                      struct sl_error *error)
 {
     char *index = sl_format("%s/snapshot.ini", capture->path);
@@ -58,7 +91,7 @@ static enum sl_status open_directory(struct sl_capture *capture, const struct sl
     if (!index || !data)
         status = sl_fail_memory(error);
     else if (sl_is_regular_file(index))
-        status = sl_snapshot_open(capture, settings, error);
+        status = open_snapshot(capture, settings, error);
     else if (sl_is_regular_file(data))
         status = open_file(capture, data, settings, error);
     else
@@ -71,7 +104,7 @@ static enum sl_status open_directory(struct sl_capture *capture, const struct sl
     return status;
 }
 
-static enum sl_status open_any(struct sl_capture *capture, const struct sl_settings *settings,
+static enum sl_status open_any(struct sl_capture *capture, struct sl_settings *settings,
                                struct sl_error *error)
 {
     if (sl_is_endpoint(capture->path))
@@ -79,17 +112,16 @@ static enum sl_status open_any(struct sl_capture *capture, const struct sl_setti
     if (sl_is_directory(capture->path))
         return open_directory(capture, settings, error);
     if (sl_same_word(sl_base_name(capture->path), "snapshot.ini"))
-        return sl_snapshot_open(capture, settings, error);
+        return open_snapshot(capture, settings, error);
     return open_file(capture, capture->path, settings, error);
 }
 
 static enum sl_status check_limits(const struct sl_capture *capture,
                                    const struct sl_capture_source *source, struct sl_error *error)
 {
-    enum sl_protocol protocol = source->config.protocol;
     uint32_t depth = source->config.regs[SL_REG_TRCIDR8];
 
-    if ((protocol != SL_PROTOCOL_ETM4 && protocol != SL_PROTOCOL_ETE) ||
+    if (!sl_is_etm4_or_ete(source->config.protocol) ||
         depth <= SL_ETM4_MAX_SPECULATION)
         return SL_OK;
 
@@ -100,10 +132,22 @@ static enum sl_status check_limits(const struct sl_capture *capture,
                    device ? device->ini.path : capture->path, depth, SL_ETM4_MAX_SPECULATION);
 }
 
+static enum sl_status warn_of_idle_options(struct sl_capture *capture,
+                                           const struct sl_open_options *options,
+                                           struct sl_error *error)
+{
+    if (options->vmlinux && capture->buffers.count && capture->buffers.items->live.read)
+        SL_TRY(sl_capture_warn(capture, error, "--vmlinux is not used for a stream; give --image"));
+    if ((options->pins || options->clock_pin) && strcmp(capture->kind, "sigrok") != 0)
+        SL_TRY(sl_capture_warn(capture, error, "--pins and --clock-pin are used only for a sigrok file"));
+    return SL_OK;
+}
+
 /* The settings that mean the same for every kind of input, and recovery from lost bytes. */
 static enum sl_status finish_opening(struct sl_capture *capture, const struct sl_settings *settings,
                                      struct sl_error *error)
 {
+    SL_TRY(warn_of_idle_options(capture, settings->options, error));
     capture->selects_ids = settings->options->ids.count;
     SL_EACH (source, capture->sources) {
         if (!settings->options->skip_broken)

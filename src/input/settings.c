@@ -3,19 +3,20 @@
 #include "util/error.h"
 #include "util/string.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 /* Takes "ID:" off the front of the text. False, with the text as it was, if it is not there. */
 static bool read_id_prefix(const char **text, uint8_t *trace_id)
 {
-    char *end;
-    unsigned long id = strtoul(*text, &end, 0);
+    size_t length = strcspn(*text, ":");
+    char number[24];
+    uint64_t id;
 
-    if (!isdigit((unsigned char)**text) || *end != ':' || id > 0x7f)
+    snprintf(number, sizeof number, "%.*s", (int)SL_MIN(length, sizeof number - 1), *text);
+    if (!(*text)[length] || !sl_parse_number(number, &id) || id >= SL_TRACE_IDS)
         return false;
     *trace_id = (uint8_t)id;
-    *text = end + 1;
+    *text += length + 1;
     return true;
 }
 
@@ -150,7 +151,7 @@ char *sl_image_option_path(const char *text)
     return at ? strndup(text, (size_t)(at - text)) : strdup(text);
 }
 
-static enum sl_status read_image(struct sl_settings *settings, const char *text,
+enum sl_status sl_settings_add_image(struct sl_settings *settings, const char *text,
                                  struct sl_capture *capture, struct sl_error *error)
 {
     const char *at = address_mark(text);
@@ -179,7 +180,7 @@ enum sl_status sl_settings_read(struct sl_settings *settings, const struct sl_op
     SL_EACH (text, options->regs)
         SL_TRY(read_register(settings, *text, error));
     SL_EACH (text, options->images)
-        SL_TRY(read_image(settings, *text, capture, error));
+        SL_TRY(sl_settings_add_image(settings, *text, capture, error));
     return SL_OK;
 }
 

@@ -41,6 +41,10 @@ enum sl_status sl_settings_read(struct sl_settings *settings, const struct sl_op
                                 struct sl_capture *capture, struct sl_error *error);
 void sl_settings_release(struct sl_settings *settings);
 
+/* `text` is as --image takes it. */
+enum sl_status sl_settings_add_image(struct sl_settings *settings, const char *text,
+                                     struct sl_capture *capture, struct sl_error *error);
+
 /* A borrowed view, in which what is stated for this trace ID overrides what is stated for all. */
 struct sl_settings sl_settings_for(const struct sl_settings *settings, uint8_t trace_id);
 

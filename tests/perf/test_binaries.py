@@ -116,3 +116,23 @@ class Kernel(RecordingTest):
                               visit(MODULE + 12, 3, thread=7, level=1))
         self.assertEqual([lap[:2] for lap in self.laps(made, "--vmlinux", self.vmlinux)],
                          [(MODULE, 1), (MODULE + 4, 2), (LOADED + 16, 4), (MODULE + 12, 1)])
+
+    def test_patched_code_gives_a_gap(self):
+        made = self.recording(visit(LOADED, thread=7, level=1) +
+                              visit(LOADED + 16, thread=7, level=1))
+        made.add(20, struct.pack("<QHH", LOADED + 8, 4, 4) + NOP + loop(1))
+        done = sightline("stats", "--vmlinux", self.vmlinux, self.save(made))
+        self.assertIn(f"while recording, as at {LOADED + 8:#x}", done.stderr)
+        self.assertEqual([lap[:2] for lap in self.laps(made, "--vmlinux", self.vmlinux)],
+                         [(LOADED, 2), (LOADED + 16, 4)])
+
+    def test_a_module_that_another_replaced_gives_a_gap(self):
+        for name, length in ("driver", 3), ("other", 5):
+            write_elf(self.symfs / f"lib/modules/{name}.ko", loop(length), 0, kind=RELOCATABLE)
+        for start, time, laps in ((MODULE, 5, []), (MODULE - 8, 5, []),
+                                  (MODULE + 0x1000, 0, [Lap(MODULE, 3, 7)])):
+            made = self.recording(visit(MODULE, thread=7, level=1) + visit(A, thread=7))
+            made.map_kernel("/lib/modules/other.ko", start, 0x4000, time=time)
+            self.assertEqual(self.laps(made), laps + [Lap(A, 2, 7)])
+            messages = sightline("info", "--symfs", self.symfs, self.save(made)).stderr
+            self.assertEqual("replaced a module" in messages, not laps)

@@ -171,6 +171,15 @@ class Damage(RecordingTest):
         self.assertEqual(self.laps(cut), [LAP] * 4)
         self.assertIn("truncated", self.complaint(cut, status=0))
 
+    def test_doctor_finds_fault_with_an_incomplete_file(self):
+        made = two_bursts()
+        whole = made.content()
+        for content in (made.content(finished=False), made.piped()[:-20],
+                        whole[:whole.index(made.records[-1])]):
+            found = sightline_json("doctor", "--symfs", self.symfs, self.save(content), status=1)
+            self.assertEqual(found["findings"][0]["cause"], "incomplete-file")
+        sightline("doctor", "--symfs", self.symfs, self.save(whole))
+
     def test_a_bad_record_ends_the_reading(self):
         made = two_bursts()
         made.records.insert(-2, bytes(8))

@@ -82,9 +82,10 @@ class Recording:
                            protection, 2) + path.encode() + b"\0"
         self.add(10, body, USER | (0x4000 if build_id else 0), thread=process, time=time)
 
-    def map_kernel(self, name: str, start: int, size: int, offset: int = 0) -> None:
+    def map_kernel(self, name: str, start: int, size: int, offset: int = 0,
+                   time: int = 0) -> None:
         self.add(1, struct.pack("<iiQQQ", -1, 0, start, size, offset) + name.encode() + b"\0",
-                 KERNEL, time=0)
+                 KERNEL, time=time)
 
     def list_build_id(self, path: str, build_id: bytes, mode: int = USER) -> None:
         body = struct.pack("<i20sB3x", -1, build_id, len(build_id)) + padded(path.encode() + b"\0")

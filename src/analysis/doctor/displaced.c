@@ -84,10 +84,13 @@ static int by_address(const void *left, const void *right)
     return SL_COMPARE(a->address, b->address);
 }
 
+/* One contradiction can lose a long run of trace, so few of them need not mean that all is well. */
 static bool is_trusted(const struct sl_exam *exam, const struct sl_image *image)
 {
     const struct sl_image_survey *seen = image ? &exam->survey.images[image->index] : NULL;
-    return seen && seen->branches >= TRUSTED_BRANCHES && !sl_image_is_suspect(seen);
+
+    return seen && seen->branches >= TRUSTED_BRANCHES && !sl_image_is_suspect(seen) &&
+           (!seen->contradictions || sl_lost_to_faults(&exam->survey) < exam->survey.sum.ranges);
 }
 
 /* Without code, the blocks of the graph are just the addresses that the trace gives. */

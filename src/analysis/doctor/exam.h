@@ -27,6 +27,7 @@ struct sl_exam {
     struct sl_error *error;
 };
 
+enum sl_status sl_check_completeness(struct sl_exam *exam);
 enum sl_status sl_check_emptiness(struct sl_exam *exam);
 enum sl_status sl_check_layouts(struct sl_exam *exam);
 enum sl_status sl_check_trace_ids(struct sl_exam *exam);

@@ -21,23 +21,13 @@ static const struct sl_element *first_unexplained(const struct sl_exam *exam,
     return NULL;
 }
 
-static uint64_t lost_to_missing_code(const struct sl_survey *survey)
-{
-    uint64_t lost = 0;
-
-    SL_EACH (miss, survey->result.misses)
-        lost += miss->atoms_lost;
-    return lost;
-}
-
 static void report_contents(struct sl_exam *exam, const struct sl_image *image,
                             const struct sl_element *gap, uint64_t contradictions)
 {
     const struct sl_survey *survey = &exam->survey;
     const struct sl_image_survey *seen = &survey->images[image->index];
     struct sl_finding *finding = sl_find_in(exam, SL_CAUSE_WRONG_IMAGE, gap->source);
-    uint64_t lost =
-        survey->sum.atoms_lost - SL_MIN(survey->sum.atoms_lost, lost_to_missing_code(survey));
+    uint64_t lost = sl_lost_to_faults(survey);
 
     sl_point_at(finding, gap->offset);
     sl_say(&finding->evidence,
@@ -107,12 +97,15 @@ static void say_what_is_missing(const struct sl_exam *exam, struct sl_finding *f
     const struct sl_image *elsewhere =
         sl_image_at(exam->capture, visit->source, visit->gap.address);
     struct sl_phrase *evidence = &finding->evidence;
+    bool names_file = image && sl_names_file(image->name);
     char build_id[SL_BUILD_ID_TEXT_SIZE];
 
     if (image && image->state == SL_IMAGE_WRONG_BUILD) {
         finding->cause = SL_CAUSE_WRONG_IMAGE;
         sl_say(evidence, ", where %s was mapped with build ID %s, but %s is another build.",
                image->name, sl_build_id_text(&image->build_id, build_id), image->path);
+    } else if (image && !names_file) {
+        sl_say(evidence, ", which is %s, so no file holds what ran there.", image->name);
     } else if (image) {
         sl_say(evidence, ", where %s was mapped, but that file is not at hand.", image->name);
     } else if (elsewhere && !exam->capture->sources.items[visit->source].chooser.choose) {
@@ -124,7 +117,7 @@ static void say_what_is_missing(const struct sl_exam *exam, struct sl_finding *f
             if (exam->capture->snapshot && (*absent)->state == SL_IMAGE_MISSING)
                 sl_say(evidence, " The listed file %s is absent.", (*absent)->name);
     }
-    if (image && !exam->capture->snapshot)
+    if (names_file && !exam->capture->snapshot)
         sl_say(
             &finding->fix,
             "Supply it with `--symfs DIR`, `--image FILE` or, for the kernel, `--vmlinux FILE`.");

@@ -8,6 +8,18 @@ enum {
     PLAUSIBLE_BYTES_PER_FAULT = 64
 };
 
+enum sl_status sl_check_completeness(struct sl_exam *exam)
+{
+    if (!exam->capture->incompleteness)
+        return SL_OK;
+
+    struct sl_finding *finding = sl_find(exam, SL_CAUSE_INCOMPLETE_FILE, NULL);
+    sl_say(&finding->evidence, "%s.", exam->capture->incompleteness);
+    sl_say(&finding->fix, "Copy the file again, or record again with room on the disk, and let the "
+                          "recorder finish: stop it with Ctrl-C, not `kill -9`.");
+    return SL_OK;
+}
+
 static void report_no_sync(struct sl_exam *exam, uint32_t index, struct sl_trial trial,
                            bool is_note)
 {

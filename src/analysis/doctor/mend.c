@@ -6,16 +6,11 @@
 /* Splits the buffer's last fragment at the frame that holds the offset. */
 static bool split_at(struct sl_buffer *buffer, uint64_t offset)
 {
-    struct sl_fragment *last = &SL_LAST(buffer->fragments);
-    size_t kept = (size_t)(offset - SL_MIN(offset, last->offset));
+    uint64_t start = SL_LAST(buffer->fragments).offset;
 
-    kept -= buffer->framing == SL_FRAMING_FRAMES ? kept % SL_FRAME_SIZE : 0;
-    struct sl_fragment rest = sl_fragment_part(*last, kept, SIZE_MAX);
-    if (!kept || !rest.size)
-        return true;
-    last->size = kept;
-    rest.start = SL_FRAGMENT_AFTER_LOSS;
-    return SL_APPEND(buffer->fragments, rest);
+    if (buffer->framing == SL_FRAMING_FRAMES && offset > start)
+        offset -= (offset - start) % SL_FRAME_SIZE;
+    return sl_buffer_split(buffer, offset, SL_FRAGMENT_AFTER_LOSS);
 }
 
 static void rotate(struct sl_buffer *buffer)

@@ -2,7 +2,7 @@
 #include "analysis/doctor/exam.h"
 #include "input/infer/knobs.h"
 #include "input/infer/options.h"
-
+#include "input/infer/realign.h"
 #include "input/snapshot/snapshot.h"
 
 #include <inttypes.h>
@@ -294,23 +294,60 @@ static bool deserves_trial(const struct sl_exam *exam, uint32_t index)
             seen->totals.ranges <= seen->totals.atoms_lost);
 }
 
-enum sl_status sl_check_settings(struct sl_exam *exam)
+static enum sl_status check_sources(struct sl_exam *exam, const struct sl_buffer *only,
+                                    struct precedent *precedent)
 {
-    struct precedent precedent = {0};
-    size_t first = exam->diagnosis->findings.count;
-
     for (uint32_t i = 0; i < exam->capture->sources.count && !exam->out_of_memory; i++) {
         struct sl_trial trial;
-        if (!deserves_trial(exam, i))
+        if (!deserves_trial(exam, i) || (only && sl_buffer_of(exam, i) != only))
             continue;
 
         struct sl_samples *samples =
             sl_prepare_trial(exam, i, exam->survey.sources[i].first_fault, &trial);
         if (!samples)
             return SL_ERR_MEMORY;
-        check_source(exam, i, trial, &precedent);
+        check_source(exam, i, trial, precedent);
         sl_samples_free(samples);
     }
+    return SL_OK;
+}
+
+/* Slips are found by the declared protocol, so a wrong one can see them where there are none. If
+ * that is so, the buffer stays whole. */
+static enum sl_status check_without_slips(struct sl_exam *exam, struct sl_buffer *buffer,
+                                          struct precedent *precedent)
+{
+    size_t findings = exam->diagnosis->findings.count;
+    struct sl_buffer split = *buffer;
+
+    buffer->fragments.items = &split.unsplit;
+    buffer->fragments.count = 1;
+    enum sl_status status = check_sources(exam, buffer, precedent);
+    *buffer = split;
+    if (exam->diagnosis->findings.count > findings)
+        sl_forget_slips(buffer);
+    return status;
+}
+
+static bool is_mostly_unparsed(const struct sl_exam *exam, const struct sl_buffer *buffer)
+{
+    for (uint32_t i = 0; i < exam->capture->sources.count; i++) {
+        const struct sl_totals *totals = &exam->survey.sources[i].totals;
+        if (sl_buffer_of(exam, i) == buffer && totals->unsynced_bytes > totals->bytes / 2)
+            return true;
+    }
+    return false;
+}
+
+enum sl_status sl_check_settings(struct sl_exam *exam)
+{
+    struct precedent precedent = {0};
+    size_t first = exam->diagnosis->findings.count;
+
+    SL_EACH (buffer, exam->capture->buffers)
+        if (buffer->slips.count && is_mostly_unparsed(exam, buffer))
+            SL_TRY(check_without_slips(exam, buffer, &precedent));
+    SL_TRY(check_sources(exam, NULL, &precedent));
     if (exam->diagnosis->findings.count == first)
         return SL_OK;
     return sl_measure_repair(exam, &exam->diagnosis->findings.items[first]);

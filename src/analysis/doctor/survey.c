@@ -18,6 +18,15 @@ void sl_survey_release(struct sl_survey *survey)
     *survey = (struct sl_survey){0};
 }
 
+uint64_t sl_lost_to_faults(const struct sl_survey *survey)
+{
+    uint64_t lost = survey->sum.atoms_lost;
+
+    SL_EACH (miss, survey->result.misses)
+        lost -= SL_MIN(lost, miss->atoms_lost);
+    return lost;
+}
+
 static const struct sl_image *image_in(const struct sl_code *code, uint64_t address,
                                        unsigned spaces)
 {

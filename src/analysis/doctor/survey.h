@@ -54,6 +54,9 @@ struct sl_survey {
 enum sl_status sl_survey_take(struct sl_survey *survey, const struct sl_capture *capture);
 void sl_survey_release(struct sl_survey *survey);
 
+/* The atoms that were lost to anything but missing code. */
+uint64_t sl_lost_to_faults(const struct sl_survey *survey);
+
 /* The image with code at the address, for that source; NULL if there is none. */
 const struct sl_image *sl_image_at(const struct sl_capture *capture, uint32_t source,
                                    uint64_t address);

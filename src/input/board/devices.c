@@ -10,7 +10,7 @@
 
 static bool is_etm4(const struct sl_device *device)
 {
-    return device->protocol == SL_PROTOCOL_ETM4 || device->protocol == SL_PROTOCOL_ETE;
+    return sl_is_etm4_or_ete(device->protocol);
 }
 
 static enum sl_status change_number(struct sl_board_session *session,

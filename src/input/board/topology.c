@@ -1,5 +1,6 @@
 #include "input/board/topology.h"
 
+#include "input/names.h"
 #include "system/file.h"
 #include "util/error.h"
 #include "util/string.h"
@@ -33,8 +34,7 @@ static enum sl_status classify_source(struct sl_sysfs *sysfs, struct sl_device *
         device->protocol = is_ete ? SL_PROTOCOL_ETE : SL_PROTOCOL_ETM4;
     } else if (sl_sysfs_has(sysfs, name, "mgmt/etmcr")) {
         SL_TRY(sl_sysfs_read_number(sysfs, name, "mgmt/etmidr", &value, error));
-        device->protocol =
-            sl_bits((uint32_t)value, 11, 8) == 3 ? SL_PROTOCOL_PTM : SL_PROTOCOL_ETM3;
+        device->protocol = sl_protocol_of_etmidr((uint32_t)value);
     } else if (sl_sysfs_has(sysfs, name, "mgmt/tcsr")) {
         device->protocol = SL_PROTOCOL_STM;
     } else {

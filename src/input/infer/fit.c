@@ -203,11 +203,6 @@ struct sl_fit sl_fit_settings(const struct sl_trial *trial, const struct sl_sour
     return fit_long(trial, fit_short(trial, start, stated), stated);
 }
 
-static bool is_etm4_family(enum sl_protocol protocol)
-{
-    return protocol == SL_PROTOCOL_ETM4 || protocol == SL_PROTOCOL_ETE;
-}
-
 struct sl_source sl_recast(const struct sl_source *start, enum sl_protocol protocol, bool inherits)
 {
     static const enum sl_register shared[] = {SL_REG_TRCCONFIGR, SL_REG_TRCIDR0, SL_REG_TRCIDR2,
@@ -215,7 +210,7 @@ struct sl_source sl_recast(const struct sl_source *start, enum sl_protocol proto
     struct sl_source config = sl_source_default(protocol);
 
     config.trace_id = start->trace_id;
-    if (inherits && is_etm4_family(protocol) && is_etm4_family(start->protocol))
+    if (inherits && sl_is_etm4_or_ete(protocol) && sl_is_etm4_or_ete(start->protocol))
         for (size_t i = 0; i < SL_COUNT_OF(shared); i++)
             config.regs[shared[i]] = start->regs[shared[i]];
     return config;
@@ -226,14 +221,14 @@ static bool rules_out(const struct sl_fit *fit, enum sl_protocol protocol)
 {
     if (!fit->score.syncs || !sl_score_is_sound(&fit->score))
         return false;
-    if (is_etm4_family(fit->config.protocol))
-        return !is_etm4_family(protocol) || !sl_score_faults(&fit->score);
+    if (sl_is_etm4_or_ete(fit->config.protocol))
+        return !sl_is_etm4_or_ete(protocol) || !sl_score_faults(&fit->score);
     return fit->config.protocol == SL_PROTOCOL_STM || is_confirmed(&fit->score);
 }
 
 static void challenge(const struct sl_trial *trial, struct sl_fit *best, struct sl_fit fit)
 {
-    bool is_kin = is_etm4_family(fit.config.protocol) && is_etm4_family(best->config.protocol);
+    bool is_kin = sl_is_etm4_or_ete(fit.config.protocol) && sl_is_etm4_or_ete(best->config.protocol);
 
     /* Spoilt frames can cost the true protocol more than one that finds no sync packet at all. */
     bool by_default = trial->is_torn && !best->score.parsed && fit.score.syncs;
@@ -267,7 +262,7 @@ struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_sour
     uint32_t rivals = best.rivals;
     best = fit_long(trial, best, stated);
     best.rivals = rivals;
-    if (is_etm4_family(best.config.protocol) && sl_score_faults(&best.score)) {
+    if (sl_is_etm4_or_ete(best.config.protocol) && sl_score_faults(&best.score)) {
         /* The few packets that tell these two apart may all lie beyond the short sample. */
         enum sl_protocol other = SL_PROTOCOL_ETM4 + SL_PROTOCOL_ETE - best.config.protocol;
         struct sl_source config = sl_recast(&best.config, other, !stated);

@@ -70,7 +70,7 @@ enum sl_status sl_perf_image(struct sl_perf_recording *recording, uint32_t file,
     struct sl_perf_file *named = &recording->files.items[file];
     if (!named->image) {
         SL_TRY(new_image(recording, named->name, named->build_id, &named->image));
-        if (sl_perf_names_file(named->name))
+        if (sl_names_file(named->name))
             SL_TRY(search(recording, named->image));
     }
     *image = named->image;

@@ -136,11 +136,10 @@ static enum sl_status read_data(struct sl_perf_recording *recording, struct sl_f
 {
     size_t used;
     SL_TRY(sl_perf_read_records(recording, data, false, &used));
-    if (used == data.size || recording->is_incomplete)
+    if (used == data.size || recording->capture->incompleteness)
         return SL_OK;
 
-    recording->is_incomplete = true;
-    return SL_PERF_WARN(recording,
+    return SL_PERF_WARN_INCOMPLETE(recording,
                         "the record at offset 0x%zx is damaged or cut short; the %zu bytes from "
                         "there on are not complete, and what comes before is decoded",
                         (size_t)(data.data - recording->file.data) + used, data.size - used);
@@ -153,13 +152,12 @@ static enum sl_status read_file_mode(struct sl_perf_recording *recording)
     struct sl_file data = sl_file_part(recording->file, offset, size ? size : UINT64_MAX);
 
     SL_TRY(read_attributes(recording));
-    recording->is_incomplete = !size || data.size < size;
     if (!size)
-        SL_TRY(SL_PERF_WARN(recording, "%s",
+        SL_TRY(SL_PERF_WARN_INCOMPLETE(recording, "%s",
                             "the recording is unfinished, as when perf is killed; all that it "
                             "holds is decoded, but its table of build IDs is lost"));
     else if (data.size < size)
-        SL_TRY(SL_PERF_WARN(recording,
+        SL_TRY(SL_PERF_WARN_INCOMPLETE(recording,
                             "the file is truncated, with %zu of its %" PRIu64 " bytes of records; "
                             "all that it holds is decoded, but its table of build IDs is lost",
                             data.size, size));

@@ -56,8 +56,8 @@ static enum sl_status start(struct sl_perf_recording *recording)
 
 static enum sl_status give_up(struct sl_perf_recording *recording, struct stream *stream)
 {
-    stream->damaged = recording->is_incomplete = true;
-    return SL_PERF_WARN(recording, "%s",
+    stream->damaged = true;
+    return SL_PERF_WARN_INCOMPLETE(recording, "%s",
                         "its compressed data is damaged; what comes before the damage is decoded");
 }
 
@@ -139,7 +139,7 @@ enum sl_status sl_perf_expand_chunk(struct sl_perf_recording *recording,
 enum sl_status sl_perf_finish_expanding(struct sl_perf_recording *recording)
 {
     struct sl_perf_expander *expander = recording->expander;
-    if (expander && expander->records.output.count && !recording->is_incomplete)
+    if (expander && expander->records.output.count && !recording->capture->incompleteness)
         SL_TRY(give_up(recording, &expander->records));
     if (!expander || !expander->scratch)
         return SL_OK;

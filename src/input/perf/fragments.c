@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { TRUNCATED = 0x01, OVERWRITE = 0x02, PARTIAL = 0x04, COLLISION = 0x08, RAW = 0x100 };
-enum { FRAME_SIZE = 16, CHUNK_ALIGNMENT = 8 };
+enum { CHUNK_ALIGNMENT = 8 };
 
 /* One ring buffer: a CPU's, or a thread's. */
 struct queue {
@@ -127,7 +127,7 @@ static enum sl_status add_fragment(struct builder *builder, const struct queue *
     recording->first_traced_rank = SL_MIN(recording->first_traced_rank, burst->window.first);
 
     /* A sink's own barrier reports the loss already. */
-    if (fragment.start == SL_FRAGMENT_AFTER_LOSS && !queue->is_raw && fragment.size >= FRAME_SIZE &&
+    if (fragment.start == SL_FRAGMENT_AFTER_LOSS && !queue->is_raw && fragment.size >= SL_FRAME_SIZE &&
         sl_frame_is_barrier(fragment.data))
         fragment.start = SL_FRAGMENT_RESTARTS;
     if (!SL_APPEND(recording->capture->buffers.items[buffer].fragments, fragment) ||
@@ -147,7 +147,7 @@ static enum sl_status add_burst(struct builder *builder, struct queue *queue,
         const struct sl_perf_chunk *chunk = &queue->chunks[i];
         uint64_t from = SL_MAX(at, chunk->position), to = SL_MIN(burst->end, chunk_end(chunk));
         if (from > at && !queue->is_raw)
-            from += (burst->start - from) % FRAME_SIZE;
+            from += (burst->start - from) % SL_FRAME_SIZE;
         if (chunk->position >= burst->end)
             break;
         if (from >= to || from < at)
@@ -230,9 +230,9 @@ static enum sl_status add_unannounced(struct builder *builder, struct queue *que
                           .cpu = first->cpu,
                           .window =
                               window_until(queue, (uint32_t)builder->recording->events.count, -1)};
-    bool lacks_records = builder->recording->is_incomplete || builder->recording->lost_records;
+    bool lacks_records = builder->recording->capture->incompleteness || builder->recording->lost_records;
     if ((queue->has_burst && !lacks_records) || burst.end <= burst.start ||
-        burst.end - burst.start < FRAME_SIZE)
+        burst.end - burst.start < SL_FRAME_SIZE)
         return SL_OK;
 
     if (!queue->has_burst)
@@ -248,11 +248,11 @@ static enum sl_status report_losses(const struct builder *builder)
         return sl_fail(recording->error, SL_ERR_FORMAT,
                        "%s: holds no trace: its AUX records announce %" PRIu64 " bytes, but %s",
                        recording->path, builder->absent_bytes,
-                       recording->is_incomplete ? "the file is truncated or unfinished before them"
+                       recording->capture->incompleteness ? "the file is truncated or unfinished before them"
                                                 : "no AUXTRACE record has them");
     if (!recording->capture->buffers.count)
         return sl_fail(recording->error, SL_ERR_FORMAT, "%s: holds no trace: %s", recording->path,
-                       recording->is_incomplete
+                       recording->capture->incompleteness
                            ? "the file is truncated or unfinished before any was written"
                            : "the sink delivered none; check the sink, the address filters, and "
                              "that the firmware allows tracing");

@@ -21,7 +21,7 @@ static const char *mapped_name(const struct sl_perf_recording *recording,
     return recording->files.items[event->map.file].name;
 }
 
-static bool maps_kernel_itself(const struct sl_perf_recording *recording,
+bool sl_perf_maps_kernel_itself(const struct sl_perf_recording *recording,
                                const struct sl_perf_event *event)
 {
     return sl_starts_with(mapped_name(recording, event), SL_PERF_KERNEL_NAME);
@@ -133,13 +133,13 @@ static enum sl_status build(struct kernel *kernel)
 {
     struct sl_perf_recording *recording = kernel->recording;
     SL_EACH (event, recording->events)
-        if (event->kind == SL_PERF_KERNEL_MAP && maps_kernel_itself(recording, event))
+        if (event->kind == SL_PERF_KERNEL_MAP && sl_perf_maps_kernel_itself(recording, event))
             kernel->mapping = event;
 
     SL_TRY(load_kcore(recording));
     SL_TRY(load_vmlinux(kernel));
     SL_EACH (event, recording->events)
-        if (event->kind == SL_PERF_KERNEL_MAP && !maps_kernel_itself(recording, event))
+        if (event->kind == SL_PERF_KERNEL_MAP && !sl_perf_maps_kernel_itself(recording, event))
             SL_TRY(load_module(kernel, event));
 
     /* Where addresses are hidden from the user, the mapping starts at 0 and says nothing. */
@@ -155,7 +155,8 @@ enum sl_status sl_perf_build_kernel(struct sl_perf_recording *recording)
     recording->kernel = code;
 
     struct kernel kernel = {.recording = recording};
+    size_t stated = code->regions.count;
     enum sl_status status = build(&kernel);
     sl_map_release(&kernel.symbols);
-    return status;
+    return status ? status : sl_perf_remove_changed_code(recording, stated);
 }

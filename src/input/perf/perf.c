@@ -8,9 +8,7 @@
 
 bool sl_is_perf_data(struct sl_file head)
 {
-    return head.size >= SL_PERF_MAGIC_SIZE &&
-           (memcmp(head.data, "PERFILE2", SL_PERF_MAGIC_SIZE) == 0 ||
-            memcmp(head.data, "2ELIFREP", SL_PERF_MAGIC_SIZE) == 0);
+    return sl_file_starts_with(head, "PERFILE2") || sl_file_starts_with(head, "2ELIFREP");
 }
 
 static int compare_events(const void *a, const void *b)
@@ -98,11 +96,6 @@ static enum sl_status report_doubts(struct sl_perf_recording *recording)
                             "the kernel dropped %" PRIu64 " records, so mappings and threads "
                             "may be missing; perf record -m gives it more room",
                             recording->lost_records));
-    if (recording->text_pokes)
-        SL_TRY(SL_PERF_WARN(recording,
-                            "the kernel patched its own code %" PRIu64 " times while recording, "
-                            "which decoding does not follow",
-                            recording->text_pokes));
     return sl_perf_report_unused_images(recording);
 }
 
@@ -112,7 +105,7 @@ static enum sl_status load(struct sl_perf_recording *recording)
     SL_TRY(sl_perf_finish_expanding(recording));
     if (!recording->units.count)
         return sl_fail(recording->error, SL_ERR_FORMAT, "%s: holds no trace: %s", recording->path,
-                       recording->is_incomplete
+                       recording->capture->incompleteness
                            ? "the file is truncated or damaged before its CoreSight metadata"
                            : "it has no CoreSight event; record with -e cs_etm//");
     SL_SORT(recording->events, compare_events);

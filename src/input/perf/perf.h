@@ -4,9 +4,6 @@
 
 #include "input/settings.h"
 
-enum { SL_PERF_MAGIC_SIZE = 8 };
-
-/* Needs SL_PERF_MAGIC_SIZE bytes. */
 bool sl_is_perf_data(struct sl_file head);
 
 /* Fills a new capture. `file`, which was read from `path`, must last as long as the capture. */

@@ -8,12 +8,14 @@
 
 #define SL_PERF_KERNEL_NAME "[kernel.kallsyms]"
 #define SL_PERF_UNDECIDED_NAME "//replaced-code"
+#define SL_PERF_CHANGED_NAME "//changed-kernel-code"
 
 enum { SL_PERF_NAME_SIZE = 24 };
 
 enum sl_perf_event_kind {
     SL_PERF_MAP,
     SL_PERF_KERNEL_MAP,
+    SL_PERF_KERNEL_PATCH, /* its place is in `map` */
     SL_PERF_NAME,
     SL_PERF_EXEC,
     SL_PERF_FORK,
@@ -97,8 +99,7 @@ struct sl_perf_recording {
     struct sl_map file_of_name;
     struct sl_map process_of_thread; /* from records that say nothing else */
     struct sl_clock clock;           /* whether or not the trace units count by it */
-    uint64_t lost_records, text_pokes;
-    bool is_incomplete;
+    uint64_t lost_records;
 
     struct sl_perf_expander *expander;
     struct sl_file expanded;
@@ -114,16 +115,14 @@ struct sl_perf_recording {
     sl_capture_warn((recording)->capture, (recording)->error, "%s: " format, (recording)->path,    \
                     __VA_ARGS__)
 
+/* The same, if it means that records are lost. */
+#define SL_PERF_WARN_INCOMPLETE(recording, ...) \
+    sl_capture_mark_incomplete((recording)->capture, SL_PERF_WARN(recording, __VA_ARGS__))
+
 /* Map keys must not be all ones, as a widened -1 would be. */
 static inline uint64_t sl_perf_key(int32_t id)
 {
     return (uint32_t)id;
-}
-
-/* False for anonymous memory, which perf calls //anon. */
-static inline bool sl_perf_names_file(const char *name)
-{
-    return strncmp(name, "//", 2) != 0;
 }
 
 /* container.c: the header, the attributes, the features and then the records. */
@@ -173,6 +172,11 @@ enum sl_status sl_perf_report_unused_images(struct sl_perf_recording *recording)
 
 /* kernel.c: fills `kernel`. */
 enum sl_status sl_perf_build_kernel(struct sl_perf_recording *recording);
+bool sl_perf_maps_kernel_itself(const struct sl_perf_recording *recording,
+                                const struct sl_perf_event *event);
+
+/* patches.c: takes out of `kernel`, after its first `stated` regions, what changed meanwhile. */
+enum sl_status sl_perf_remove_changed_code(struct sl_perf_recording *recording, size_t stated);
 
 /* module.c: adds a relocated copy of a module's code, which was loaded at `address`.
  * `kernel_symbols` goes from the hash of a name to its address, less `relocation`. */

@@ -179,6 +179,17 @@ static enum sl_status read_mapping(struct sl_perf_recording *recording, struct r
                           mode == MODE_KERNEL ? SL_PERF_KERNEL_MAP : SL_PERF_MAP);
 }
 
+/* One that adds or removes code, as a trampoline, has an old or a new length of 0. */
+static enum sl_status read_patch(struct sl_perf_recording *recording, struct record *record)
+{
+    uint32_t lengths = (uint32_t)id_at(record, 8);
+    struct sl_perf_event *event = &record->event;
+
+    event->map.start = word_at(record, 0);
+    event->map.size = SL_MIN(SL_MAX(lengths & 0xffff, lengths >> 16), UINT64_MAX - event->map.start);
+    return add_event(recording, record, SL_PERF_KERNEL_PATCH);
+}
+
 static enum sl_status read_name(struct sl_perf_recording *recording, struct record *record)
 {
     struct sl_file name = sl_file_part(record->body, 8, sizeof record->event.name - 1);
@@ -224,7 +235,7 @@ static enum sl_status read_kernel_record(struct sl_perf_recording *recording, st
         event->hardware_id = word_at(record, 0);
         return add_event(recording, record, SL_PERF_TRACE_ID);
     case LOST: recording->lost_records += word_at(record, 8); return SL_OK;
-    case TEXT_POKE: recording->text_pokes++; return SL_OK;
+    case TEXT_POKE: return read_patch(recording, record);
     default: return SL_OK;
     }
 }

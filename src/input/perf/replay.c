@@ -168,7 +168,7 @@ static enum sl_status play_mapping(struct replay *replay, const struct sl_perf_e
     struct sl_perf_process *process = &replay->history->processes.items[index];
     struct progress *progress = &replay->progress.items[index];
     const struct sl_image *image = replay->recording->files.items[event->map.file].image;
-    bool is_file = sl_perf_names_file(image->name);
+    bool is_file = sl_names_file(image->name);
 
     /* Anonymous memory has no offsets, so any two pieces of it agree. */
     struct sl_region added = {.first = event->map.start,
@@ -192,7 +192,7 @@ static enum sl_status play_mapping(struct replay *replay, const struct sl_perf_e
 
 static enum sl_status play(struct replay *replay, const struct sl_perf_event *event)
 {
-    if (event->process < 0 || event->thread < 0 || event->kind == SL_PERF_KERNEL_MAP ||
+    if (event->process < 0 || event->thread < 0 || event->kind == SL_PERF_KERNEL_MAP || event->kind == SL_PERF_KERNEL_PATCH ||
         event->kind == SL_PERF_TRACE_ID)
         return SL_OK;
     if (event->kind == SL_PERF_FORK || event->kind == SL_PERF_THREAD_FOUND)

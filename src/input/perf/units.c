@@ -54,9 +54,8 @@ static bool read_unit(struct sl_file *words, uint64_t version, struct sl_perf_un
         else if (i == layout->count)
             unit->has_kernel_time = value == VIRTUAL_COUNTER;
     }
-    if (layout->protocol == SL_PROTOCOL_ETM3 &&
-        sl_bits(unit->config.regs[SL_REG_ETMIDR], 9, 8) == 3)
-        unit->config.protocol = SL_PROTOCOL_PTM;
+    if (layout->protocol == SL_PROTOCOL_ETM3)
+        unit->config.protocol = sl_protocol_of_etmidr(unit->config.regs[SL_REG_ETMIDR]);
     return true;
 }
 
@@ -201,7 +200,7 @@ enum sl_status sl_perf_buffer_for(struct sl_perf_recording *recording, int32_t c
     if (is_raw)
         return add_source(recording, cpu, own.trace_id);
     SL_EACH (route, recording->routes)
-        if (route->sink == own.sink && route->trace_id && route->trace_id < 0x70)
+        if (route->sink == own.sink && sl_trace_id_is_source(route->trace_id))
             SL_TRY(add_source(recording, route->cpu, route->trace_id));
     return SL_OK;
 }

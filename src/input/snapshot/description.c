@@ -84,7 +84,7 @@ static enum sl_status read_dump(struct sl_snapshot_device *device,
     return SL_APPEND(device->dumps, dump) ? SL_OK : sl_fail_memory(error);
 }
 
-static enum sl_status read_own_keys(struct sl_snapshot_device *device,
+static enum sl_status read_assume_sync(struct sl_snapshot_device *device,
                                     const struct sl_ini_section *section, struct sl_error *error)
 {
     const struct sl_ini_entry *entry;
@@ -116,7 +116,7 @@ static enum sl_status read_device(struct sl_snapshot *snapshot, const char *file
         SL_TRY(read_text(section, "class", &device->device_class, error));
         SL_TRY(read_text(section, "type", &device->type, error));
         SL_TRY(read_text(section, "location", &device->location, error));
-        SL_TRY(read_own_keys(device, section, error));
+        SL_TRY(read_assume_sync(device, section, error));
     }
     if (!device->name)
         return sl_fail(error, SL_ERR_FORMAT, "%s: [device] needs a value for 'name'",

@@ -19,7 +19,7 @@ struct sl_snapshot_device {
     struct sl_ini ini;
     const char *name;
     const char *device_class, *type, *location; /* "" if absent */
-    bool assume_sync;                           /* this and the next are Sightline's own keys */
+    bool assume_sync;                           /* Sightline's own key */
     SL_ARRAY(struct sl_snapshot_dump) dumps;
 };
 

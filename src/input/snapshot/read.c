@@ -127,18 +127,10 @@ static enum sl_status split_fragments(struct loader *loader, const struct sl_ini
                                       struct sl_buffer *buffer)
 {
     SL_EACH (entry, section->entries) {
-        struct sl_fragment *last = &SL_LAST(buffer->fragments);
+        bool is_loss = sl_same_word(entry->key, "loss");
         uint64_t offset = 0;
         SL_TRY(sl_ini_number(section, entry, &offset, loader->error));
-        if (offset <= last->offset || offset - last->offset >= last->size)
-            continue;
-
-        size_t kept = (size_t)(offset - last->offset);
-        struct sl_fragment next = {last->data + kept, last->size - kept, offset,
-                                   sl_same_word(entry->key, "loss") ? SL_FRAGMENT_AFTER_LOSS
-                                                                    : SL_FRAGMENT_RESTARTS};
-        last->size = kept;
-        if (!SL_APPEND(buffer->fragments, next))
+        if (!sl_buffer_split(buffer, offset, is_loss ? SL_FRAGMENT_AFTER_LOSS : SL_FRAGMENT_RESTARTS))
             return sl_fail_memory(loader->error);
     }
     return SL_OK;

@@ -138,8 +138,7 @@ static const char *core_type(const struct sl_source *config)
     static const char *const version7[] = {"ARMv7-A", "ARMv7-R", "ARMv7-M"};
     static const char *const version8[] = {"ARM-AA64", "ARMv8-R", "ARMv8-M"};
 
-    bool is_recent = config->protocol == SL_PROTOCOL_ETM4 || config->protocol == SL_PROTOCOL_ETE;
-    return (is_recent ? version8 : version7)[config->profile];
+    return (sl_is_etm4_or_ete(config->protocol) ? version8 : version7)[config->profile];
 }
 
 static enum sl_status fill_core(struct writer *writer, const void *subject, struct sl_outfile *file)
