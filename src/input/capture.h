@@ -79,7 +79,8 @@ static inline uint64_t sl_buffer_size(const struct sl_buffer *buffer)
     return size;
 }
 
-/* Splits the last fragment at a capture offset, if that lies within it. False if memory runs out. */
+/* Splits the last fragment at a capture offset, if that lies within it. False if memory runs out.
+ */
 bool sl_buffer_split(struct sl_buffer *buffer, uint64_t offset, enum sl_fragment_start start);
 
 /* A source writes to one buffer, in which its trace ID is unique. An unformatted buffer has one. */
@@ -127,7 +128,7 @@ struct sl_capture {
     SL_ARRAY(struct sl_code *) code_maps; /* every map that a chooser can answer with */
     SL_ARRAY(struct sl_thread) threads;   /* in rising order of thread ID */
     SL_ARRAY(char *) warnings;            /* sentences for the user, about the input itself */
-    const char *incompleteness; /* the warning that a part of the file is lost, or NULL */
+    const char *incompleteness;           /* the warning that a part of the file is lost, or NULL */
     char *inferred;   /* the options that would state what was inferred, or NULL */
     bool selects_ids; /* the options leave some trace IDs out */
     SL_ARRAY(struct sl_owned) owned;

@@ -6,7 +6,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { PROBED_BYTES = 4096, LONGEST_LINE = 1024, LEAST_OFFSET_DIGITS = 6, MOST_REPEATED = 1 << 30 };
+enum {
+    PROBED_BYTES = 4096,
+    LONGEST_LINE = 1024,
+    LEAST_OFFSET_DIGITS = 6,
+    LEAST_HEX = 16,
+    MOST_REPEATED = 1 << 30
+};
 
 static const char hex_digits[] = "0123456789abcdefABCDEF";
 static const char blanks[] = " \t\r";
@@ -27,12 +33,20 @@ struct reading {
     bool repeats; /* a line with "*" stands for copies of the last row */
 };
 
-bool sl_is_text(struct sl_file file)
+static bool is_text(struct sl_file file)
 {
     for (size_t i = 0; i < SL_MIN(file.size, PROBED_BYTES); i++)
         if (file.data[i] < ' ' && !isspace(file.data[i]))
             return false;
     return true;
+}
+
+static bool is_only_hex(struct sl_file text)
+{
+    for (size_t i = 0; i < SL_MIN(text.size, PROBED_BYTES); i++)
+        if (!isxdigit(text.data[i]) && !isspace(text.data[i]) && !strchr("xX,:", text.data[i]))
+            return false;
+    return text.size >= LEAST_HEX;
 }
 
 static const char *read_group(const char *text, struct row *row)
@@ -143,8 +157,14 @@ enum sl_status sl_read_hex_text(struct sl_capture *capture, struct sl_file *byte
 {
     struct reading reading = {.path = capture->path};
 
-    if (!sl_is_text(*bytes) || !holds_rows(*bytes))
+    if (!is_text(*bytes))
         return SL_OK;
+    if (!holds_rows(*bytes))
+        return is_only_hex(*bytes) ? sl_fail(error, SL_ERR_FORMAT,
+                                             "%s: is hex, but not as `hexdump -C` or `xxd` prints "
+                                             "it; `xxd -r -p` turns plain hex into bytes",
+                                             capture->path)
+                                   : SL_OK;
     SL_TRY(sl_scratch_open(&reading.out, error));
 
     enum sl_status status = read_rows(&reading, *bytes, error);

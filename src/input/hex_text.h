@@ -4,12 +4,10 @@
 
 #include "input/capture.h"
 
-/* Judges by the first few KiB. */
-bool sl_is_text(struct sl_file file);
-
 /* If `*bytes` is such text, replaces it with what it shows, which the capture then owns. Lines
  * around the dump, and the quoting of a mail, are passed over. Anything else is left alone.
- * Returns SL_ERR_FORMAT, with the line, for a dump that has lost a part. */
+ * Returns SL_ERR_FORMAT, with the line, for a dump that has lost a part, and for hex in any
+ * other form, which might otherwise pass for trace. */
 enum sl_status sl_read_hex_text(struct sl_capture *capture, struct sl_file *bytes,
                                 struct sl_error *error);
 

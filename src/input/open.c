@@ -121,8 +121,7 @@ static enum sl_status check_limits(const struct sl_capture *capture,
 {
     uint32_t depth = source->config.regs[SL_REG_TRCIDR8];
 
-    if (!sl_is_etm4_or_ete(source->config.protocol) ||
-        depth <= SL_ETM4_MAX_SPECULATION)
+    if (!sl_is_etm4_or_ete(source->config.protocol) || depth <= SL_ETM4_MAX_SPECULATION)
         return SL_OK;
 
     const struct sl_snapshot_device *device =
@@ -139,7 +138,8 @@ static enum sl_status warn_of_idle_options(struct sl_capture *capture,
     if (options->vmlinux && capture->buffers.count && capture->buffers.items->live.read)
         SL_TRY(sl_capture_warn(capture, error, "--vmlinux is not used for a stream; give --image"));
     if ((options->pins || options->clock_pin) && strcmp(capture->kind, "sigrok") != 0)
-        SL_TRY(sl_capture_warn(capture, error, "--pins and --clock-pin are used only for a sigrok file"));
+        SL_TRY(sl_capture_warn(capture, error,
+                               "--pins and --clock-pin are used only for a sigrok file"));
     return SL_OK;
 }
 

@@ -179,10 +179,6 @@ static enum sl_status refuse(const struct opener *opener, struct sl_fragment who
         return sl_fail(opener->error, SL_ERR_FORMAT,
                        "%s: the buffer is empty: it holds only zeros or padding",
                        opener->capture->path);
-    if (sl_is_text((struct sl_file){whole.data, whole.size}))
-        return sl_fail(opener->error, SL_ERR_FORMAT,
-                       "%s: is text, but not that of `hexdump -C` or `xxd`; `xxd -r -p` turns plain hex into bytes",
-                       opener->capture->path);
     return sl_fail(opener->error, SL_ERR_FORMAT,
                    "%s: could not infer the %s: the bytes read as no kind of trace; if they are, "
                    "say which, as in --protocol etm4 --framing coresight --id 0x10",

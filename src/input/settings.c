@@ -152,7 +152,7 @@ char *sl_image_option_path(const char *text)
 }
 
 enum sl_status sl_settings_add_image(struct sl_settings *settings, const char *text,
-                                 struct sl_capture *capture, struct sl_error *error)
+                                     struct sl_capture *capture, struct sl_error *error)
 {
     const char *at = address_mark(text);
     struct sl_stated_image stated = {.has_address = at};

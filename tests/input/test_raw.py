@@ -1,4 +1,6 @@
 """Raw buffers with stated settings, and --image."""
+import gzip
+
 from support.command import CommandTest, sightline, sightline_json
 from support.elf_file import EXECUTABLE, TEXT_OFFSET, X86_64, write_elf
 from support.loops import SYNC, Lap, framed, laps_of, loop, visit
@@ -24,6 +26,7 @@ class Raw(CommandTest):
         for image, length in ((fixed, 2), (f"{movable}@{A - TEXT_OFFSET:#x}", 3),
                               (f"{memory}@{A - TEXT_OFFSET}", 4)):
             self.assertEqual(laps_of(*self.stated, "--image", image), [Lap(A, length)])
+        self.assertEqual(laps_of(*self.stated, "--vmlinux", fixed), [Lap(A, 2)])
 
     def test_ids_and_registers_declare_the_sources(self):
         path = self.file("frames", framed(TRACE, 0x21) + framed(TRACE, 0x22))
@@ -49,5 +52,8 @@ class Raw(CommandTest):
 
     def test_things_that_are_not_captures(self):
         for path, wanted in ((self.folder, "no snapshot.ini"), (self.file("empty", b""), "empty"),
-                             (self.folder / "absent", "No such file")):
+                             (self.folder / "absent", "No such file"),
+                             (write_elf(self.folder / "elf", loop(2)), "is an ELF file"),
+                             (self.file("gz", gzip.compress(TRACE)), "unpack it"),
+                             (self.file("hex", TRACE.hex().encode() * 40), "xxd -r -p")):
             self.assertIn(wanted, sightline("stats", path, status=1).stderr)

@@ -75,10 +75,11 @@ static bool ran_out_of_memory(const struct sl_exam *exam)
 static enum sl_status run_checks(struct sl_exam *exam)
 {
     static enum sl_status (*const checks[])(struct sl_exam *) = {
-        sl_check_completeness, sl_check_emptiness,      sl_check_layouts,         sl_check_trace_ids,
-        sl_check_odd_addresses,  sl_check_settings,        sl_check_slips,
-        sl_check_syncs,          sl_check_image_addresses, sl_check_seams,
-        sl_check_image_contents, sl_check_missing_code,    sl_check_overflows};
+        sl_check_completeness, sl_check_emptiness,      sl_check_layouts,
+        sl_check_trace_ids,    sl_check_odd_addresses,  sl_check_settings,
+        sl_check_slips,        sl_check_syncs,          sl_check_image_addresses,
+        sl_check_seams,        sl_check_image_contents, sl_check_missing_code,
+        sl_check_overflows};
     struct sl_diagnosis *diagnosis = exam->diagnosis;
 
     SL_TRY(sl_survey_take(&exam->survey, exam->capture));

@@ -7,7 +7,7 @@
 
 /* Each row: the cause, its name, and its title. */
 #define SL_CAUSES(X)                                                                               \
-    X(INCOMPLETE_FILE, "incomplete-file", "The file is cut short or damaged") \
+    X(INCOMPLETE_FILE, "incomplete-file", "The file is cut short or damaged")                      \
     X(EMPTY_BUFFER, "empty-buffer", "The buffer holds no trace")                                   \
     X(BYTE_SWAPPED, "byte-swapped", "The bytes of each word are reversed")                         \
     X(WRONG_FRAMING, "wrong-framing", "The framing is not the declared one")                       \

@@ -93,8 +93,7 @@ static enum sl_status reassign(struct sl_exam *exam, struct sl_finding *finding,
     else
         sl_say(&finding->fix,
                "Add `--reg 0x%02x:%s=0x%02x`, or correct the ID in the ini file of %s.", old,
-               sl_snapshot_register_name(protocol, SL_REG_TRACE_ID),
-               id, source->name);
+               sl_snapshot_register_name(protocol, SL_REG_TRACE_ID), id, source->name);
     sl_say(&finding->change, "changed the trace ID of %s from 0x%02x to 0x%02x", source->name, old,
            id);
     source->config.trace_id = (uint8_t)id;

@@ -228,7 +228,8 @@ static bool rules_out(const struct sl_fit *fit, enum sl_protocol protocol)
 
 static void challenge(const struct sl_trial *trial, struct sl_fit *best, struct sl_fit fit)
 {
-    bool is_kin = sl_is_etm4_or_ete(fit.config.protocol) && sl_is_etm4_or_ete(best->config.protocol);
+    bool is_kin =
+        sl_is_etm4_or_ete(fit.config.protocol) && sl_is_etm4_or_ete(best->config.protocol);
 
     /* Spoilt frames can cost the true protocol more than one that finds no sync packet at all. */
     bool by_default = trial->is_torn && !best->score.parsed && fit.score.syncs;

@@ -9,7 +9,7 @@ struct sl_fit {
     struct sl_source config;
     struct sl_score score;
     uint32_t undecided; /* bit n: another value of sl_knobs[n] fits too, but decodes otherwise */
-    uint32_t rivals; /* bit n: so does enum sl_protocol n */
+    uint32_t rivals;    /* bit n: so does enum sl_protocol n */
 };
 
 /* Keeps the protocol, and changes a setting only on clear evidence. `stated` may be NULL; what it

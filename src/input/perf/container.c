@@ -139,10 +139,11 @@ static enum sl_status read_data(struct sl_perf_recording *recording, struct sl_f
     if (used == data.size || recording->capture->incompleteness)
         return SL_OK;
 
-    return SL_PERF_WARN_INCOMPLETE(recording,
-                        "the record at offset 0x%zx is damaged or cut short; the %zu bytes from "
-                        "there on are not complete, and what comes before is decoded",
-                        (size_t)(data.data - recording->file.data) + used, data.size - used);
+    return SL_PERF_WARN_INCOMPLETE(
+        recording,
+        "the record at offset 0x%zx is damaged or cut short; the %zu bytes from "
+        "there on are not complete, and what comes before is decoded",
+        (size_t)(data.data - recording->file.data) + used, data.size - used);
 }
 
 static enum sl_status read_file_mode(struct sl_perf_recording *recording)
@@ -153,14 +154,16 @@ static enum sl_status read_file_mode(struct sl_perf_recording *recording)
 
     SL_TRY(read_attributes(recording));
     if (!size)
-        SL_TRY(SL_PERF_WARN_INCOMPLETE(recording, "%s",
-                            "the recording is unfinished, as when perf is killed; all that it "
-                            "holds is decoded, but its table of build IDs is lost"));
+        SL_TRY(SL_PERF_WARN_INCOMPLETE(
+            recording, "%s",
+            "the recording is unfinished, as when perf is killed; all that it "
+            "holds is decoded, but its table of build IDs is lost"));
     else if (data.size < size)
-        SL_TRY(SL_PERF_WARN_INCOMPLETE(recording,
-                            "the file is truncated, with %zu of its %" PRIu64 " bytes of records; "
-                            "all that it holds is decoded, but its table of build IDs is lost",
-                            data.size, size));
+        SL_TRY(SL_PERF_WARN_INCOMPLETE(
+            recording,
+            "the file is truncated, with %zu of its %" PRIu64 " bytes of records; "
+            "all that it holds is decoded, but its table of build IDs is lost",
+            data.size, size));
     else
         SL_TRY(read_features(recording, sl_file_rest(recording->file, offset + size)));
     return read_data(recording, data);

@@ -57,8 +57,8 @@ static enum sl_status start(struct sl_perf_recording *recording)
 static enum sl_status give_up(struct sl_perf_recording *recording, struct stream *stream)
 {
     stream->damaged = true;
-    return SL_PERF_WARN_INCOMPLETE(recording, "%s",
-                        "its compressed data is damaged; what comes before the damage is decoded");
+    return SL_PERF_WARN_INCOMPLETE(
+        recording, "%s", "its compressed data is damaged; what comes before the damage is decoded");
 }
 
 static enum sl_status expand(struct sl_perf_recording *recording, struct stream *stream,

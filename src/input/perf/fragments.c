@@ -127,8 +127,8 @@ static enum sl_status add_fragment(struct builder *builder, const struct queue *
     recording->first_traced_rank = SL_MIN(recording->first_traced_rank, burst->window.first);
 
     /* A sink's own barrier reports the loss already. */
-    if (fragment.start == SL_FRAGMENT_AFTER_LOSS && !queue->is_raw && fragment.size >= SL_FRAME_SIZE &&
-        sl_frame_is_barrier(fragment.data))
+    if (fragment.start == SL_FRAGMENT_AFTER_LOSS && !queue->is_raw &&
+        fragment.size >= SL_FRAME_SIZE && sl_frame_is_barrier(fragment.data))
         fragment.start = SL_FRAGMENT_RESTARTS;
     if (!SL_APPEND(recording->capture->buffers.items[buffer].fragments, fragment) ||
         !SL_APPEND(recording->history->windows.items[buffer].of_fragments, burst->window))
@@ -230,7 +230,8 @@ static enum sl_status add_unannounced(struct builder *builder, struct queue *que
                           .cpu = first->cpu,
                           .window =
                               window_until(queue, (uint32_t)builder->recording->events.count, -1)};
-    bool lacks_records = builder->recording->capture->incompleteness || builder->recording->lost_records;
+    bool lacks_records =
+        builder->recording->capture->incompleteness || builder->recording->lost_records;
     if ((queue->has_burst && !lacks_records) || burst.end <= burst.start ||
         burst.end - burst.start < SL_FRAME_SIZE)
         return SL_OK;
@@ -248,8 +249,9 @@ static enum sl_status report_losses(const struct builder *builder)
         return sl_fail(recording->error, SL_ERR_FORMAT,
                        "%s: holds no trace: its AUX records announce %" PRIu64 " bytes, but %s",
                        recording->path, builder->absent_bytes,
-                       recording->capture->incompleteness ? "the file is truncated or unfinished before them"
-                                                : "no AUXTRACE record has them");
+                       recording->capture->incompleteness
+                           ? "the file is truncated or unfinished before them"
+                           : "no AUXTRACE record has them");
     if (!recording->capture->buffers.count)
         return sl_fail(recording->error, SL_ERR_FORMAT, "%s: holds no trace: %s", recording->path,
                        recording->capture->incompleteness

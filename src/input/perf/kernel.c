@@ -22,7 +22,7 @@ static const char *mapped_name(const struct sl_perf_recording *recording,
 }
 
 bool sl_perf_maps_kernel_itself(const struct sl_perf_recording *recording,
-                               const struct sl_perf_event *event)
+                                const struct sl_perf_event *event)
 {
     return sl_starts_with(mapped_name(recording, event), SL_PERF_KERNEL_NAME);
 }

@@ -27,7 +27,8 @@ static bool add_span(span_list *spans, const struct sl_perf_event *event)
                      (struct span){event->map.start, event->map.start + event->map.size, event});
 }
 
-/* Those that perf lists at the start have no time, and sizes that can reach into their neighbours. */
+/* Those that perf lists at the start have no time, and sizes that can reach into their neighbours.
+ */
 static bool one_replaces_other(const struct span *lower, const struct span *upper)
 {
     if (lower->start == upper->start)
@@ -110,7 +111,8 @@ static enum sl_status make_holes(struct sl_perf_recording *recording, const span
 
     *kernel = (struct sl_code){0};
     for (size_t i = 0; !status && i < whole.regions.count; i++)
-        status = keep_between(kernel, &whole.regions.items[i], i < stated ? &(span_list){0} : holes);
+        status =
+            keep_between(kernel, &whole.regions.items[i], i < stated ? &(span_list){0} : holes);
     free(whole.regions.items);
     if (status)
         return sl_fail(recording->error, status, "%s: the kernel's code: %s", recording->path,
@@ -118,10 +120,11 @@ static enum sl_status make_holes(struct sl_perf_recording *recording, const span
     SL_EACH (hole, *holes)
         SL_TRY(sl_image_place_absent(image, hole->start, hole->end - hole->start, hole->start,
                                      SL_SPACE_ANY, kernel, recording->error));
-    return SL_PERF_WARN(recording,
-                        "the kernel patched its code or replaced a module while recording, as at 0x%" PRIx64
-                        "; trace in such places is left as gaps",
-                        holes->items->start);
+    return SL_PERF_WARN(
+        recording,
+        "the kernel patched its code or replaced a module while recording, as at 0x%" PRIx64
+        "; trace in such places is left as gaps",
+        holes->items->start);
 }
 
 enum sl_status sl_perf_remove_changed_code(struct sl_perf_recording *recording, size_t stated)

@@ -116,7 +116,7 @@ struct sl_perf_recording {
                     __VA_ARGS__)
 
 /* The same, if it means that records are lost. */
-#define SL_PERF_WARN_INCOMPLETE(recording, ...) \
+#define SL_PERF_WARN_INCOMPLETE(recording, ...)                                                    \
     sl_capture_mark_incomplete((recording)->capture, SL_PERF_WARN(recording, __VA_ARGS__))
 
 /* Map keys must not be all ones, as a widened -1 would be. */

@@ -186,7 +186,8 @@ static enum sl_status read_patch(struct sl_perf_recording *recording, struct rec
     struct sl_perf_event *event = &record->event;
 
     event->map.start = word_at(record, 0);
-    event->map.size = SL_MIN(SL_MAX(lengths & 0xffff, lengths >> 16), UINT64_MAX - event->map.start);
+    event->map.size =
+        SL_MIN(SL_MAX(lengths & 0xffff, lengths >> 16), UINT64_MAX - event->map.start);
     return add_event(recording, record, SL_PERF_KERNEL_PATCH);
 }
 

@@ -192,8 +192,8 @@ static enum sl_status play_mapping(struct replay *replay, const struct sl_perf_e
 
 static enum sl_status play(struct replay *replay, const struct sl_perf_event *event)
 {
-    if (event->process < 0 || event->thread < 0 || event->kind == SL_PERF_KERNEL_MAP || event->kind == SL_PERF_KERNEL_PATCH ||
-        event->kind == SL_PERF_TRACE_ID)
+    if (event->process < 0 || event->thread < 0 || event->kind == SL_PERF_KERNEL_MAP ||
+        event->kind == SL_PERF_KERNEL_PATCH || event->kind == SL_PERF_TRACE_ID)
         return SL_OK;
     if (event->kind == SL_PERF_FORK || event->kind == SL_PERF_THREAD_FOUND)
         return play_fork(replay, event);

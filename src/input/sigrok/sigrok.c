@@ -147,7 +147,9 @@ static enum sl_status write_bytes(const struct recording *recording, struct sl_l
         line->bytes.count = 0;
     }
     if (status != SL_END)
-        SL_TRY(sl_capture_mark_incomplete(recording->capture, sl_capture_warn(recording->capture, recording->error, "%s; the rest is not read", damage.message)));
+        SL_TRY(sl_capture_mark_incomplete(
+            recording->capture, sl_capture_warn(recording->capture, recording->error,
+                                                "%s; the rest is not read", damage.message)));
     if (!line->faults)
         return SL_OK;
     return sl_capture_warn(recording->capture, recording->error,

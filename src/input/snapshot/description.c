@@ -85,7 +85,7 @@ static enum sl_status read_dump(struct sl_snapshot_device *device,
 }
 
 static enum sl_status read_assume_sync(struct sl_snapshot_device *device,
-                                    const struct sl_ini_section *section, struct sl_error *error)
+                                       const struct sl_ini_section *section, struct sl_error *error)
 {
     const struct sl_ini_entry *entry;
     uint64_t value = 0;

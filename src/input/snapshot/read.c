@@ -130,7 +130,8 @@ static enum sl_status split_fragments(struct loader *loader, const struct sl_ini
         bool is_loss = sl_same_word(entry->key, "loss");
         uint64_t offset = 0;
         SL_TRY(sl_ini_number(section, entry, &offset, loader->error));
-        if (!sl_buffer_split(buffer, offset, is_loss ? SL_FRAGMENT_AFTER_LOSS : SL_FRAGMENT_RESTARTS))
+        if (!sl_buffer_split(buffer, offset,
+                             is_loss ? SL_FRAGMENT_AFTER_LOSS : SL_FRAGMENT_RESTARTS))
             return sl_fail_memory(loader->error);
     }
     return SL_OK;
