@@ -47,8 +47,12 @@ uint64_t sl_input_offset_by_marks(struct sl_input *input, size_t index)
 
     uint32_t in_first_frame = count_bits(mask);
     if (skipped >= in_first_frame) {
-        skipped -= in_first_frame;
-        return marks[at].offset + 16 + skipped + skipped / 15;
+        size_t end = at + 1 < input->mark_count ? marks[at + 1].index : input->size;
+
+        input->frames.index = marks[at].index + in_first_frame;
+        input->frames.size = SL_MAX(end, index) - input->frames.index;
+        input->frames.offset = marks[at].offset + 16;
+        return sl_offset_in_frames(input, index);
     }
     for (; skipped; skipped--)
         mask &= mask - 1;

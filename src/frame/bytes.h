@@ -31,6 +31,10 @@ struct sl_input {
     const struct sl_mark *marks;
     size_t mark_count, mark_at;
     const uint32_t *offsets; /* if set, each byte's own, in place of the marks */
+    struct {
+        size_t index, size;
+        uint64_t offset;
+    } frames; /* the whole frames that the latest search of the marks found */
 };
 
 /* Appends unformatted bytes that start at capture offset `offset`; false if memory runs out. */
@@ -50,11 +54,19 @@ static inline struct sl_input sl_input_of(const struct sl_bytes *bytes)
                              .mark_count = bytes->marks.count};
 }
 
+SL_INLINE uint64_t sl_offset_in_frames(const struct sl_input *input, size_t index)
+{
+    uint32_t skipped = (uint32_t)(index - input->frames.index);
+    return input->frames.offset + skipped + skipped / 15;
+}
+
 uint64_t sl_input_offset_by_marks(struct sl_input *input, size_t index);
 
 /* The capture offset of data[index]. Cheapest when asked in rising order. */
 SL_INLINE uint64_t sl_input_offset(struct sl_input *input, size_t index)
 {
+    if (index - input->frames.index < input->frames.size)
+        return sl_offset_in_frames(input, index);
     if (input->offsets)
         return input->offsets[index];
     if (input->mark_count == 1 && !input->marks->mask)

@@ -1,5 +1,5 @@
 /* When queue entries are acted on, and when they are dropped. */
-#include "protocol/etm4/decoder.h"
+#include "protocol/etm4/loop.h"
 
 void sl_etm4_forget(struct sl_etm4_decoder *decoder)
 {
@@ -19,11 +19,42 @@ void sl_etm4_resync(struct sl_etm4_decoder *decoder, struct sl_flow *flow, uint6
     sl_flow_unsynced(flow, blames_code ? SL_UNSYNC_BAD_CODE : SL_UNSYNC_BAD_PACKET, offset);
 }
 
+/* False if the entry, or what is now left of it, needs sl_etm4_act. */
+SL_INLINE bool run_entry(struct sl_run *run, struct sl_etm4_entry *entry, bool is_64bit,
+                         unsigned variant)
+{
+    if (entry->kind == SL_ENTRY_ATOMS)
+        return !sl_run_is_full(run, variant) &&
+               sl_run_atoms(run, &entry->number, entry->offset, variant);
+    return entry->kind == SL_ENTRY_ADDRESS && !entry->flags &&
+           sl_etm4_run_address(run, entry->value, is_64bit, variant);
+}
+
+/* Takes committed entries until one needs sl_etm4_act; `*is_left` says if `entry` is that one. */
+SL_INLINE void run_committed(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                             struct sl_etm4_entry *entry, bool *is_left, unsigned variant)
+{
+    struct sl_run run = sl_run_begin(flow);
+
+    do {
+        *entry = sl_etm4_queue_take(&decoder->queue);
+        *is_left = !run_entry(&run, entry, decoder->context.is_64bit, variant);
+    } while (!*is_left && decoder->queue.committed);
+    sl_run_end(&run, variant);
+}
+
 static void act_on_committed(struct sl_etm4_decoder *decoder, struct sl_flow *flow, uint64_t offset)
 {
     while (decoder->queue.committed && !flow->paused) {
-        struct sl_etm4_entry entry = sl_etm4_queue_take(&decoder->queue);
-        if (!sl_etm4_act(decoder, flow, &entry))
+        struct sl_etm4_entry entry;
+        bool is_left = true;
+
+        if (sl_etm4_can_run(decoder, flow)) {
+            SL_RUN_DISPATCH(flow, run_committed, decoder, flow, &entry, &is_left);
+        } else {
+            entry = sl_etm4_queue_take(&decoder->queue);
+        }
+        if (is_left && !sl_etm4_act(decoder, flow, &entry))
             sl_etm4_resync(decoder, flow, offset);
     }
     decoder->paused_offset = decoder->queue.committed ? offset : 0;
@@ -51,22 +82,21 @@ static void act_on_oldest(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
         sl_etm4_resync(decoder, flow, offset);
 }
 
-void sl_etm4_add(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
-                 const struct sl_etm4_entry *entry)
+void sl_etm4_add(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct sl_etm4_entry entry)
 {
     struct sl_etm4_queue *queue = &decoder->queue;
-    bool is_at_once = entry->kind == SL_ENTRY_ADDRESS || entry->kind == SL_ENTRY_CYCLES;
+    bool is_at_once = entry.kind == SL_ENTRY_ADDRESS || entry.kind == SL_ENTRY_CYCLES;
 
     /* With nothing before it, no cancel can reach it. The hot loop relies on this. */
     if (is_at_once && sl_etm4_queue_is_empty(queue)) {
-        if (!sl_etm4_act(decoder, flow, entry))
-            sl_etm4_resync(decoder, flow, entry->offset);
+        if (!sl_etm4_act(decoder, flow, &entry))
+            sl_etm4_resync(decoder, flow, entry.offset);
         return;
     }
-    if (queue->end - queue->first == SL_ETM4_QUEUE_ENTRIES)
-        act_on_oldest(decoder, flow, entry->offset);
+    if (sl_etm4_queue_is_full(queue))
+        act_on_oldest(decoder, flow, entry.offset);
     if (decoder->phase != SL_ETM4_AWAITING_ASYNC)
-        sl_etm4_queue_add(queue, entry);
+        sl_etm4_queue_add(queue, &entry);
 }
 
 bool sl_etm4_commit(struct sl_etm4_decoder *decoder, struct sl_flow *flow, uint32_t count,

@@ -45,8 +45,7 @@ void sl_etm4_add_entries(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
 void sl_etm4_add_inherited(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
                            const struct sl_parsed *parsed);
 
-void sl_etm4_add(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
-                 const struct sl_etm4_entry *entry);
+void sl_etm4_add(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct sl_etm4_entry entry);
 
 /* Commits `count` P0 elements, or as many as the depth is past its limit if that is more.
  * Returns false if there were not so many. */

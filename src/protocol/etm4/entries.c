@@ -1,11 +1,6 @@
 /* Packets to queue entries. */
 #include "protocol/etm4/decoder.h"
 
-static void add(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct sl_etm4_entry entry)
-{
-    sl_etm4_add(decoder, flow, &entry);
-}
-
 static struct sl_etm4_entry entry_of(enum sl_etm4_entry_kind kind, const struct sl_parsed *parsed)
 {
     const struct sl_etm4_packet *packet = sl_etm4_packet_of(parsed);
@@ -56,7 +51,7 @@ static void add_context(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
         entry.offset = decoder->addressee.offset;
         entry.flags |= SL_ENTRY_PART_OF_NEXT;
     }
-    add(decoder, flow, entry);
+    sl_etm4_add(decoder, flow, entry);
 }
 
 static void add_lone_context(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
@@ -69,7 +64,7 @@ static void add_lone_context(struct sl_etm4_decoder *decoder, struct sl_flow *fl
 
     add_context(decoder, flow, parsed);
     if (sl_etm4_packet_of(parsed)->context.is_64bit && address.value >> 32)
-        add(decoder, flow, address);
+        sl_etm4_add(decoder, flow, address);
 }
 
 static void add_target_address(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
@@ -85,11 +80,11 @@ static void add_target_address(struct sl_etm4_decoder *decoder, struct sl_flow *
     }
     if (decoder->awaits_address && addressee->kind == SL_ENTRY_Q) {
         decoder->awaits_address = false;
-        add(decoder, flow, *addressee);
+        sl_etm4_add(decoder, flow, *addressee);
     }
     if (packet->context.has_payload)
         add_context(decoder, flow, parsed);
-    add(decoder, flow, decoder->awaits_address ? *addressee : address);
+    sl_etm4_add(decoder, flow, decoder->awaits_address ? *addressee : address);
     decoder->awaits_address = false;
 }
 
@@ -115,7 +110,7 @@ static void add_ignore(struct sl_etm4_decoder *decoder, struct sl_flow *flow)
     if (decoder->awaits_address && decoder->config.is_ete &&
         decoder->addressee.kind == SL_ENTRY_EXCEPTION) {
         decoder->awaits_address = false;
-        add(decoder, flow, decoder->addressee);
+        sl_etm4_add(decoder, flow, decoder->addressee);
     }
 }
 
@@ -168,7 +163,8 @@ void sl_etm4_add_entries(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
     struct sl_etm4_entry entry;
 
     if (packet->atoms != SL_NO_ATOMS) {
-        add(decoder, flow,
+        sl_etm4_add(
+            decoder, flow,
             numbered_entry(SL_ENTRY_ATOMS, packet->atoms, sl_atom_count(packet->atoms), parsed));
     } else if (sl_etm4_is_target_address(packet->kind)) {
         add_target_address(decoder, flow, parsed);
@@ -183,7 +179,7 @@ void sl_etm4_add_entries(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
         if (packet->has_address)
             add_target_address(decoder, flow, parsed);
     } else if (simple_entry(&decoder->config, parsed, &entry)) {
-        add(decoder, flow, entry);
+        sl_etm4_add(decoder, flow, entry);
     }
 }
 
@@ -194,7 +190,8 @@ void sl_etm4_add_inherited(struct sl_etm4_decoder *decoder, struct sl_flow *flow
     uint32_t unseen = SL_MIN(info->speculation, decoder->config.max_speculation);
 
     if (unseen)
-        add(decoder, flow, numbered_entry(SL_ENTRY_UNSEEN, 0, unseen, parsed));
+        sl_etm4_add(decoder, flow, numbered_entry(SL_ENTRY_UNSEEN, 0, unseen, parsed));
     if (sl_bit(info->info, 6))
-        add(decoder, flow, numbered_entry(SL_ENTRY_TRANSACTION, SL_TRANSACTION_ONGOING, 0, parsed));
+        sl_etm4_add(decoder, flow,
+                    numbered_entry(SL_ENTRY_TRANSACTION, SL_TRANSACTION_ONGOING, 0, parsed));
 }

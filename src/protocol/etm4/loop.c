@@ -7,8 +7,6 @@
  */
 #include "protocol/etm4/loop.h"
 
-#include "flow/run.h"
-
 /* Variants beyond those of flow/run.h. */
 enum {
     A64_ONLY = 16, /* no address is IS1, and none needs cutting down */
@@ -74,8 +72,7 @@ SL_INLINE bool follow_address(struct sl_run *run, uint64_t entry, unsigned varia
 {
     if (variant & A64_ONLY)
         return sl_run_address(run, entry, SL_ISA_A64, variant);
-    return sl_run_address(run, sl_etm4_fetch_address(entry, false), sl_etm4_isa(entry, false),
-                          variant);
+    return sl_etm4_run_address(run, entry, false, variant);
 }
 
 /* The owner is about to be away for a while: fetches what the next packet will look up. */

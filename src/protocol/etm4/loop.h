@@ -1,7 +1,8 @@
-/* The hot loop's interface, and the packet readers that run.c shares with it. */
+/* The hot loop's interface, and the parts of it that the queue's fast paths share. */
 #ifndef SL_PROTOCOL_ETM4_LOOP_H
 #define SL_PROTOCOL_ETM4_LOOP_H
 
+#include "flow/run.h"
 #include "protocol/etm4/decoder.h"
 
 enum sl_etm4_stop {
@@ -22,6 +23,20 @@ struct sl_etm4_leftover {
 /* Follows packets from input->at on. Nothing may be queued or speculative. */
 void sl_etm4_loop(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct sl_input *input,
                   struct sl_etm4_leftover *leftover);
+
+/* Whether atoms and addresses mean no more to the decoder than they do to a run. */
+SL_INLINE bool sl_etm4_can_run(const struct sl_etm4_decoder *decoder, const struct sl_flow *flow)
+{
+    return decoder->knows_context && !decoder->returns_expire &&
+           !decoder->config.traces_loads_or_stores && !flow->facts.expects_vector;
+}
+
+SL_INLINE bool sl_etm4_run_address(struct sl_run *run, uint64_t entry, bool is_64bit,
+                                   unsigned variant)
+{
+    return sl_run_address(run, sl_etm4_fetch_address(entry, is_64bit), sl_etm4_isa(entry, is_64bit),
+                          variant);
+}
 
 SL_INLINE uint32_t sl_etm4_atoms_of(size_t header)
 {

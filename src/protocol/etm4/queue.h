@@ -63,16 +63,49 @@ SL_INLINE bool sl_etm4_queue_is_empty(const struct sl_etm4_queue *queue)
     return queue->first == queue->end;
 }
 
+SL_INLINE bool sl_etm4_queue_is_full(const struct sl_etm4_queue *queue)
+{
+    return queue->end - queue->first == SL_ETM4_QUEUE_ENTRIES;
+}
+
 void sl_etm4_queue_clear(struct sl_etm4_queue *queue);
 
 /* Moves the entries to the start of the array. */
 void sl_etm4_queue_compact(struct sl_etm4_queue *queue);
 
 /* The queue must not be full. */
-void sl_etm4_queue_add(struct sl_etm4_queue *queue, const struct sl_etm4_entry *entry);
+SL_INLINE void sl_etm4_queue_add(struct sl_etm4_queue *queue, const struct sl_etm4_entry *entry)
+{
+    if (SL_UNLIKELY(queue->end == SL_ETM4_QUEUE_ENTRIES))
+        sl_etm4_queue_compact(queue);
+    queue->entries[queue->end++] = *entry;
+    queue->depth += entry->p0_count;
+}
+
+SL_INLINE void sl_etm4_keep_oldest(struct sl_etm4_entry *entry, unsigned count)
+{
+    entry->p0_count = (uint16_t)count;
+    if (entry->kind == SL_ENTRY_ATOMS)
+        entry->number = (entry->number & ((UINT32_C(1) << count) - 1)) | UINT32_C(1) << count;
+}
 
 /* Removes the oldest entry, or as many of its P0 elements as are committed. */
-struct sl_etm4_entry sl_etm4_queue_take(struct sl_etm4_queue *queue);
+SL_INLINE struct sl_etm4_entry sl_etm4_queue_take(struct sl_etm4_queue *queue)
+{
+    struct sl_etm4_entry *oldest = &queue->entries[queue->first];
+    struct sl_etm4_entry taken = *oldest;
+
+    if (oldest->p0_count > queue->committed) {
+        sl_etm4_keep_oldest(&taken, queue->committed);
+        oldest->p0_count -= taken.p0_count;
+        if (oldest->kind == SL_ENTRY_ATOMS)
+            oldest->number >>= taken.p0_count;
+    } else if (++queue->first == queue->end) {
+        queue->first = queue->end = 0;
+    }
+    queue->committed -= taken.p0_count;
+    return taken;
+}
 
 /* Both return false if the queue holds nothing to apply them to. */
 bool sl_etm4_queue_cancel(struct sl_etm4_queue *queue, uint32_t count);

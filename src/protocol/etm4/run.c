@@ -1,5 +1,4 @@
 /* Takes the common packets past the parser, and where nothing is held, past the queue as well. */
-#include "flow/run.h"
 #include "protocol/etm4/loop.h"
 
 /* With the address unknown, atoms are only counted. */
@@ -47,8 +46,7 @@ static bool can_skip_parser(const struct sl_etm4_decoder *decoder)
 static bool can_skip_queue(const struct sl_etm4_decoder *decoder, const struct sl_flow *flow)
 {
     return !decoder->config.max_speculation && sl_etm4_queue_is_empty(&decoder->queue) &&
-           decoder->knows_context && !decoder->returns_expire &&
-           !decoder->config.traces_loads_or_stores && !flow->facts.expects_vector;
+           sl_etm4_can_run(decoder, flow);
 }
 
 /* Follows packets until one needs more than the loop does; false if that one needs the parser. */
@@ -75,30 +73,66 @@ static bool follow_directly(struct sl_etm4_decoder *decoder, struct sl_flow *flo
     return true;
 }
 
-/* Takes atoms or an address while there is speculation, or something is held; else false. */
+/* The size of the atoms or plain address at input->at, or 0 if something else is there. */
+SL_INLINE unsigned read_entry(struct sl_etm4_history *history, const struct sl_input *input,
+                              struct sl_etm4_entry *entry)
+{
+    const uint8_t *at = input->data + input->at;
+
+    if (*at >= SL_ETM4_FIRST_ATOM_HEADER) {
+        entry->kind = SL_ENTRY_ATOMS;
+        entry->number = sl_etm4_atoms_of(*at);
+        entry->p0_count = (uint16_t)sl_atom_count(entry->number);
+        return 1;
+    }
+
+    unsigned size = sl_etm4_read_address(history, at, &entry->value, true);
+    if (!size || size > input->size - input->at)
+        return 0;
+    entry->kind = SL_ENTRY_ADDRESS;
+    sl_etm4_push(history, entry->value);
+    return size;
+}
+
+/* Takes a sound Commit packet of two bytes; else false. */
+static bool commit_directly(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
+                            struct sl_input *input, uint64_t offset)
+{
+    const uint8_t *at = input->data + input->at;
+
+    if (decoder->config.kinds[*at] != SL_ETM4_COMMIT || input->size - input->at < 2 ||
+        at[1] > SL_MIN(decoder->queue.depth, INT8_MAX))
+        return false;
+    input->at += 2;
+    sl_etm4_commit(decoder, flow, at[1], offset);
+    return true;
+}
+
+/* While there is speculation, or something is held: queues atoms and addresses until some are acted
+ * on. False if the next packet needs the parser. */
 static bool queue_directly(struct sl_etm4_decoder *decoder, struct sl_flow *flow,
                            struct sl_input *input)
 {
-    const uint8_t *at = input->data + input->at;
-    struct sl_etm4_entry entry = {.kind = SL_ENTRY_ADDRESS};
-    unsigned size = 1;
+    struct sl_etm4_queue *queue = &decoder->queue;
 
-    if (*at >= SL_ETM4_FIRST_ATOM_HEADER) {
-        entry.kind = SL_ENTRY_ATOMS;
-        entry.number = sl_etm4_atoms_of(*at);
-        entry.p0_count = (uint16_t)sl_atom_count(entry.number);
-    } else {
-        size = sl_etm4_read_address(&decoder->parser.history, at, &entry.value, true);
-        if (!size || size > input->size - input->at)
-            return false;
-        sl_etm4_push(&decoder->parser.history, entry.value);
+    while (input->at < input->size && !sl_etm4_queue_is_full(queue)) {
+        struct sl_etm4_entry entry = {.offset = sl_input_offset(input, input->at)};
+        unsigned size = read_entry(&decoder->parser.history, input, &entry);
+
+        if (!size)
+            return commit_directly(decoder, flow, input, entry.offset);
+        input->at += size;
+        if (entry.kind == SL_ENTRY_ADDRESS && sl_etm4_queue_is_empty(queue)) {
+            sl_etm4_add(decoder, flow, entry);
+            return true;
+        }
+        sl_etm4_queue_add(queue, &entry);
+        if (queue->depth > decoder->config.max_speculation) {
+            sl_etm4_commit(decoder, flow, 0, entry.offset);
+            return true;
+        }
     }
-    entry.offset = sl_input_offset(input, input->at);
-    input->at += size;
-    sl_etm4_add(decoder, flow, &entry);
-    if (decoder->queue.depth > decoder->config.max_speculation)
-        sl_etm4_commit(decoder, flow, 0, entry.offset);
-    return true;
+    return false;
 }
 
 static void hunt(struct sl_flow *flow, struct sl_input *input)
