@@ -53,6 +53,12 @@ class Syntax(SnapshotTest):
                     path.write_bytes(change(path.read_text()).encode())
                 self.assertEqual(laps_of(folder), LAPS)
 
+    def test_colons_in_place_of_equals_signs_are_pointed_out(self):
+        folder = self.plain()
+        edit(folder / "snapshot.ini", "=", ": ")
+        self.assertIn("snapshot.ini:2: expected key=value",
+                      sightline("stats", folder, status=1).stderr)
+
     def test_a_broken_snapshot_is_refused_with_file_and_key(self):
         for file, old, new, wanted in (
                 ("source0.ini", "TRCCONFIGR", "TRCCONFIG", "TRCCONFIGR"),

@@ -3,12 +3,13 @@ import os
 import struct
 from unittest import mock
 
-from support.command import sightline
+from support.command import sightline, sightline_json
 from support.elf_file import CORE, EXECUTABLE, RELOCATABLE, X86_64, write_elf
 from support.loops import NOP, Lap, laps_of, loop, ranges_of, visit
 from support.perf_data import KERNEL, Recording, RecordingTest, build_id_of
 
 A = 0x400000
+NOT_TAKEN = b"\xf6"
 LINKED, LOADED, MODULE = 0xFFFF800008000000, 0xFFFF800028000000, 0xFFFF800027000000
 
 
@@ -64,6 +65,13 @@ class Binaries(RecordingTest):
                 self.assertEqual(laps_of(*options, self.save(mapping(name, listed=build_id_of(5)))),
                                  [Lap(A, 5, 7)])
             path.unlink()
+
+    def test_doctor_blames_the_file_of_the_process_that_ran(self):
+        made = mapping("/bin/loop2")
+        made.map(8, "/bin/loop3", A)
+        made.run((visit(A, thread=8) + NOT_TAKEN) * 40)
+        found = sightline_json("doctor", "--symfs", self.symfs, self.save(made), status=1)
+        self.assertIn("contradict /bin/loop3", found["findings"][0]["evidence"])
 
     def test_files_without_arm_code_count_as_missing(self):
         write_elf(self.symfs / "bin/debug", loop(3), debug_only=True)

@@ -13,9 +13,7 @@ static const struct sl_element *first_unexplained(const struct sl_exam *exam,
 {
     SL_EACH (sign, exam->survey.signs) {
         const struct sl_element *gap = &sign->element;
-        if (sign->kind == SL_SIGN_CONTRADICTION &&
-            !sl_is_spoilt(exam, gap->source, gap->offset, gap->offset) &&
-            sl_image_at(exam->capture, gap->source, gap->gap.address) == image)
+        if (sign->image == image && !sl_is_spoilt(exam, gap->source, gap->offset, gap->offset))
             return gap;
     }
     return NULL;

@@ -53,7 +53,7 @@ static bool blames_code(const struct sl_exam *exam, const struct incident *incid
 {
     const struct sl_survey *survey = &exam->survey;
     const struct sl_element *gap = &incident->first->element;
-    const struct sl_image *image = sl_image_at(exam->capture, gap->source, gap->gap.address);
+    const struct sl_image *image = incident->first->image;
 
     if (incident->is_in_bytes)
         return false;
@@ -68,7 +68,7 @@ static bool blames_code(const struct sl_exam *exam, const struct incident *incid
             other->offset < gap->offset || other->offset > incident->last_offset)
             continue;
         within += other->gap.address == gap->gap.address;
-        in_image += image && sl_image_at(exam->capture, gap->source, other->gap.address) == image;
+        in_image += image && sign->image == image;
     }
 
     const uint64_t *in_all = sl_map_find(&survey->contradicted, gap->gap.address >> 1);

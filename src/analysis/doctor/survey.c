@@ -47,11 +47,39 @@ const struct sl_image *sl_image_at(const struct sl_capture *capture, uint32_t so
     return image;
 }
 
+/* Fragments lie in any order in their file, but a source's elements go through them in turn. */
+static uint32_t fragment_at(const struct sl_buffer *buffer, uint32_t latest, uint64_t offset)
+{
+    for (size_t i = 0; i < buffer->fragments.count; i++) {
+        size_t index = (latest + i) % buffer->fragments.count;
+        if (offset - buffer->fragments.items[index].offset < buffer->fragments.items[index].size)
+            return (uint32_t)index;
+    }
+    return latest;
+}
+
+static const struct sl_image *contradicted_image(struct sl_source_survey *seen,
+                                                 const struct sl_capture *capture,
+                                                 const struct sl_element *gap)
+{
+    const struct sl_capture_source *source = &capture->sources.items[gap->source];
+    const struct sl_code *code = sl_fixed_code(source->chooser);
+
+    if (source->chooser.choose) {
+        seen->fragment =
+            fragment_at(&capture->buffers.items[source->buffer], seen->fragment, gap->offset);
+        struct sl_moment moment = {&seen->context, seen->latest_time, seen->turn, gap->source,
+                                   seen->fragment};
+        code = source->chooser.choose(source->chooser.user, &moment).code;
+    }
+    return image_in(code, gap->gap.address, SL_SPACE_ANY);
+}
+
 static bool add_sign(struct sl_survey *survey, enum sl_sign_kind kind,
                      const struct sl_element *element)
 {
     struct sl_source_survey *source = &survey->sources[element->source];
-    struct sl_sign sign = {kind, *element, source->latest_time, element->offset, 1};
+    struct sl_sign sign = {kind, *element, source->latest_time, element->offset, 1, NULL};
 
     if (kind <= SL_SIGN_TIME_REVERSAL)
         source->first_fault = SL_MIN(source->first_fault, element->offset);
@@ -80,8 +108,10 @@ static bool note_visit(struct sl_survey *survey, enum sl_sign_kind kind, uint64_
 static bool note_contradiction(struct sl_survey *survey, const struct sl_capture *capture,
                                const struct sl_element *element)
 {
-    uint64_t address = element->gap.address, key = address >> 1;
-    const struct sl_image *image = sl_image_at(capture, element->source, address);
+    uint64_t key = element->gap.address >> 1;
+    const struct sl_image *image =
+        contradicted_image(&survey->sources[element->source], capture, element);
+    size_t kept = survey->signs.count;
     uint64_t *count = sl_map_find(&survey->contradicted, key);
 
     if (!count && survey->contradicted.count < KEPT_ADDRESSES &&
@@ -94,7 +124,11 @@ static bool note_contradiction(struct sl_survey *survey, const struct sl_capture
         if (!seen->contradictions++)
             seen->first = *element;
     }
-    return add_sign(survey, SL_SIGN_CONTRADICTION, element);
+    if (!add_sign(survey, SL_SIGN_CONTRADICTION, element))
+        return false;
+    if (survey->signs.count > kept)
+        SL_LAST(survey->signs).image = image;
+    return true;
 }
 
 static bool note_gap(struct sl_survey *survey, const struct sl_capture *capture,
@@ -142,11 +176,13 @@ static bool note_element(struct sl_survey *survey, const struct sl_capture *capt
     case SL_ELEMENT_GAP: return note_gap(survey, capture, element);
     case SL_ELEMENT_TRACE_ON:
         source->first_trace_on = source->first_trace_on ? source->first_trace_on : element->offset;
-        source->last_trace_on = element->offset;
+        source->last_trace_on = source->turn = element->offset;
         return add_sign(survey, SL_SIGN_RESTART, element);
     case SL_ELEMENT_TIMESTAMP: return note_time(survey, element);
     case SL_ELEMENT_CONTEXT:
         source->first_context = source->first_context ? source->first_context : element->offset;
+        source->context = element->context;
+        source->turn = element->offset;
         return note_visit(survey, SL_SIGN_NEW_STATE, state_of(&element->context), element);
     default: /* after a break, a timestamp may lack its high bits */
         if (element->unsync_reason == SL_UNSYNC_RESET)

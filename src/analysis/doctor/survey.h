@@ -22,6 +22,7 @@ struct sl_sign {
     uint64_t earlier_time; /* for a reversal */
     uint64_t last_offset;  /* of the latest visit, for a state or a page */
     uint64_t visits;
+    const struct sl_image *image; /* that was contradicted, or NULL */
 };
 
 struct sl_source_survey {
@@ -32,6 +33,11 @@ struct sl_source_survey {
     uint64_t first_context, first_trace_on, last_trace_on; /* offsets, or 0 */
     uint64_t first_time, last_time;                        /* 0 without timestamps */
     uint64_t latest_time;                                  /* since the last break */
+
+    /* Where the decode has got to, which says whose code it is in. */
+    struct sl_context context;
+    uint64_t turn;
+    uint32_t fragment;
 };
 
 struct sl_image_survey {
@@ -57,7 +63,8 @@ void sl_survey_release(struct sl_survey *survey);
 /* The atoms that were lost to anything but missing code. */
 uint64_t sl_lost_to_faults(const struct sl_survey *survey);
 
-/* The image with code at the address, for that source; NULL if there is none. */
+/* The image with code at the address, for that source; NULL if there is none. In a recording, it is
+ * that of any process which has some there. */
 const struct sl_image *sl_image_at(const struct sl_capture *capture, uint32_t source,
                                    uint64_t address);
 

@@ -99,10 +99,15 @@ static enum sl_status drop_empty_sections(struct sl_ini *ini, struct sl_error *e
         return sl_ini_fail(preamble, preamble->entries.items, "comes before any [section]", error);
 
     size_t kept = 0;
-    SL_EACH (section, ini->sections)
+    unsigned stray_line = 0;
+    SL_EACH (section, ini->sections) {
+        stray_line = stray_line ? stray_line : section->stray_line;
         if (section->name)
             ini->sections.items[kept++] = *section;
+    }
     ini->sections.count = kept;
+    if (!kept && stray_line)
+        return sl_fail(error, SL_ERR_FORMAT, "%s:%u: expected key=value", ini->path, stray_line);
     return SL_OK;
 }
 
