@@ -14,6 +14,8 @@ def rows() -> Iterator[Row]:
                      opencsd_library(capture), floor)
     yield Faster("Every range in order through the library, sqlite; OpenCSD library",
                  program("read_ranges", sqlite), opencsd_library(sqlite), 50)
+    yield Faster("The same, read in place; OpenCSD library",
+                 program("read_ranges", sqlite, "--in-place"), opencsd_library(sqlite), 50)
     yield Faster(f"`trc_pkt_lister -decode`, {cc1.name}; OpenCSD's", our_lister(cc1, "-decode"),
                  opencsd_lister(cc1, "-decode"), 30)
     for capture, size in (sqlite, "19 MB"), (large_sqlite(), "209 MB"):

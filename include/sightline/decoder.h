@@ -39,6 +39,23 @@ SL_API void sl_decoder_finish(struct sl_decoder *decoder);
 SL_API enum sl_status sl_decoder_read(struct sl_decoder *decoder, struct sl_element *out,
                                       size_t capacity, size_t *count);
 
+/* What one source did next: table[order[0]] to table[order[count - 1]], and then one other element.
+ * The pointers are valid until the decoder is next used. */
+struct sl_sequence {
+    const struct sl_range *table;
+    const uint32_t *order;
+    size_t count;                  /* may be 0 */
+    const struct sl_element *then; /* never a range; may be NULL */
+    uint32_t generation; /* while it stays the same, so does the range that each index stands for */
+    uint32_t source;
+    uint8_t trace_id;
+};
+
+/* Reads the same elements as sl_decoder_read, with the same results, but faster, since it copies
+ * none of them. The two can be mixed. */
+SL_API enum sl_status sl_decoder_read_sequence(struct sl_decoder *decoder,
+                                               struct sl_sequence *sequence);
+
 /* The pointers are valid until the decoder is next used. */
 struct sl_packet {
     uint64_t offset; /* of its first byte in the capture */

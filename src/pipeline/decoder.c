@@ -15,7 +15,7 @@ struct sl_decoder {
     struct sl_walk *walk;
     enum use use;
 
-    struct sl_batch batch; /* its trail is NULL once it is used up */
+    struct sl_batch batch; /* its trail is NULL if there is none */
     size_t next_edge, next_event;
     struct sl_parsed parsed;
     char text[SL_MAX_PACKET_TEXT];
@@ -155,61 +155,82 @@ static bool claim(struct sl_decoder *decoder, enum use use)
     return decoder->use == use;
 }
 
-static void copy_ranges(const struct sl_batch *batch, size_t first, size_t count,
-                        struct sl_element *restrict out)
+static bool batch_is_used_up(const struct sl_decoder *decoder)
 {
-    const struct sl_range *ranges = batch->graph->ranges;
-    const uint32_t *edges = batch->trail->edges.items + first;
-    struct sl_element header = {
-        .kind = SL_ELEMENT_RANGE, .trace_id = batch->trace_id, .source = batch->source};
+    const struct sl_trail *trail = decoder->batch.trail;
 
-    for (size_t i = 0; i < count; i++) {
-        memcpy(&out[i], &header, offsetof(struct sl_element, range));
-        out[i].range = ranges[edges[i]];
+    return !trail ||
+           (decoder->next_edge == trail->edges.count && decoder->next_event == trail->events.count);
+}
+
+static enum sl_status fill_batch(struct sl_decoder *decoder)
+{
+    if (!claim(decoder, FOR_ELEMENTS))
+        return SL_ERR_ARGUMENT;
+    while (batch_is_used_up(decoder)) {
+        struct sl_batch batch;
+
+        decoder->batch.trail = NULL;
+        SL_TRY(sl_walk_next(decoder->walk, &batch));
+        decoder->batch = batch;
+        decoder->next_edge = decoder->next_event = 0;
     }
+    return SL_OK;
+}
+
+/* Takes no more than `most` elements from the batch. */
+SL_INLINE struct sl_sequence take_sequence(struct sl_decoder *decoder, size_t most)
+{
+    const struct sl_batch *batch = &decoder->batch;
+    const struct sl_trail *trail = batch->trail;
+    const struct sl_event *event = decoder->next_event < trail->events.count
+                                       ? &trail->events.items[decoder->next_event]
+                                       : NULL;
+    size_t count = (event ? event->after : trail->edges.count) - decoder->next_edge;
+    struct sl_sequence sequence = {.table = batch->graph->ranges,
+                                   .order = trail->edges.items + decoder->next_edge,
+                                   .count = SL_MIN(count, most),
+                                   .then = event && count < most ? &event->element : NULL,
+                                   .generation = batch->graph->generation,
+                                   .source = batch->source,
+                                   .trace_id = batch->trace_id};
+
+    decoder->next_edge += sequence.count;
+    decoder->next_event += sequence.then != NULL;
+    return sequence;
+}
+
+enum sl_status sl_decoder_read_sequence(struct sl_decoder *decoder, struct sl_sequence *sequence)
+{
+    SL_TRY(fill_batch(decoder));
+    *sequence = take_sequence(decoder, SIZE_MAX);
+    return SL_OK;
 }
 
 /* Returns how many elements it stored. */
-static size_t copy_from_batch(struct sl_decoder *decoder, struct sl_element *out, size_t capacity)
+static size_t copy_sequence(struct sl_sequence sequence, struct sl_element *restrict out)
 {
-    const struct sl_trail *trail = decoder->batch.trail;
-    size_t done = 0;
+    struct sl_element header = {
+        .kind = SL_ELEMENT_RANGE, .trace_id = sequence.trace_id, .source = sequence.source};
 
-    while (done < capacity) {
-        bool has_event = decoder->next_event < trail->events.count;
-        size_t until =
-            has_event ? trail->events.items[decoder->next_event].after : trail->edges.count;
-        size_t count = SL_MIN(until - decoder->next_edge, capacity - done);
-
-        if (count) {
-            copy_ranges(&decoder->batch, decoder->next_edge, count, out + done);
-            decoder->next_edge += count;
-            done += count;
-        } else if (has_event) {
-            out[done++] = trail->events.items[decoder->next_event++].element;
-        } else {
-            decoder->batch.trail = NULL;
-            break;
-        }
+    for (size_t i = 0; i < sequence.count; i++) {
+        memcpy(&out[i], &header, offsetof(struct sl_element, range));
+        out[i].range = sequence.table[sequence.order[i]];
     }
-    return done;
+    if (sequence.then)
+        out[sequence.count++] = *sequence.then;
+    return sequence.count;
 }
 
 enum sl_status sl_decoder_read(struct sl_decoder *decoder, struct sl_element *out, size_t capacity,
                                size_t *count)
 {
     *count = 0;
-    if (!capacity || !claim(decoder, FOR_ELEMENTS))
+    if (!capacity)
         return SL_ERR_ARGUMENT;
-    while (!*count) {
-        if (!decoder->batch.trail) {
-            struct sl_batch batch;
-            SL_TRY(sl_walk_next(decoder->walk, &batch));
-            decoder->batch = batch;
-            decoder->next_edge = decoder->next_event = 0;
-        }
-        *count = copy_from_batch(decoder, out, capacity);
-    }
+    SL_TRY(fill_batch(decoder));
+    while (*count < capacity && !batch_is_used_up(decoder))
+        *count += copy_sequence(take_sequence(decoder, capacity - *count), out + *count);
     return SL_OK;
 }
 

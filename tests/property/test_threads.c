@@ -4,6 +4,7 @@
 #include "support/decode.h"
 #include "support/scenarios.h"
 #include "support/test.h"
+#include "util/error.h"
 
 #include <inttypes.h>
 #include <sightline/decoder.h>
@@ -157,19 +158,38 @@ TEST(any_number_of_threads_gives_the_same)
 
 typedef sl_text source_texts[ENC_MAX_CORES];
 
+static void describe(source_texts texts, struct sl_element element)
+{
+    if (element.kind == SL_ELEMENT_RANGE)
+        element.offset = 0;
+    test_describe(&texts[element.source], &element, TEST_PLACED);
+}
+
+static enum sl_status read_sequence(struct sl_decoder *decoder, source_texts texts)
+{
+    struct sl_sequence sequence;
+
+    SL_TRY(sl_decoder_read_sequence(decoder, &sequence));
+    assert_true(sequence.count || sequence.then);
+    for (size_t i = 0; i < sequence.count; i++)
+        describe(texts, (struct sl_element){SL_ELEMENT_RANGE, sequence.trace_id, sequence.source,
+                                            .range = sequence.table[sequence.order[i]]});
+    if (sequence.then)
+        describe(texts, *sequence.then);
+    return SL_OK;
+}
+
 static enum sl_status read_elements(struct sl_decoder *decoder, source_texts texts, uint64_t *seed)
 {
     struct sl_element elements[64];
-    size_t count = 0;
-    enum sl_status status =
-        sl_decoder_read(decoder, elements, 1 + enc_below(seed, SL_COUNT_OF(elements)), &count);
+    size_t count;
 
-    for (size_t i = 0; status == SL_OK && i < count; i++) {
-        if (elements[i].kind == SL_ELEMENT_RANGE)
-            elements[i].offset = 0;
-        test_describe(&texts[elements[i].source], &elements[i], TEST_PLACED);
-    }
-    return status;
+    if (enc_one_in(seed, 2))
+        return read_sequence(decoder, texts);
+    SL_TRY(sl_decoder_read(decoder, elements, 1 + enc_below(seed, SL_COUNT_OF(elements)), &count));
+    for (size_t i = 0; i < count; i++)
+        describe(texts, elements[i]);
+    return SL_OK;
 }
 
 static enum sl_status read_packet(struct sl_decoder *decoder, source_texts texts, uint64_t *seed)
