@@ -15,7 +15,9 @@ const char *cli_scan_number(const char *text, uint64_t *number)
         return NULL;
     errno = 0;
     *number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return errno ? NULL : end;
+
+    bool may_be_octal_or_hex = *text == '0' && isdigit((unsigned char)text[1]) && *number > 7;
+    return errno || may_be_octal_or_hex ? NULL : end;
 }
 
 const char *cli_set_flag(const struct cli_option *option, const char *text)

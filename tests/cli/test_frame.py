@@ -43,6 +43,7 @@ class Usage(CommandTest):
                 (["decode", DEMO, "--pid", "primes"], "--thread takes names"),
                 (["decode", DEMO, "--image", ""], "expected FILE"),
                 (["decode", DEMO, "--channel", 0, "--time", "5,"], "filters only by source"),
+                (["stats", DEMO, "--id", "010"], "such as 0x10"),
                 (["stats", DEMO, "--threads", "257"], "1 to 256"),
                 (["stats", DEMO, "--id", "0x80"], "up to 0x7f")]:
             with self.subTest(words):
