@@ -3,6 +3,7 @@ import re
 import shutil
 import struct
 import subprocess
+from itertools import takewhile
 
 from support.command import BUILD, CommandTest, Source, sightline, write_snapshot
 from support.elf_file import write_elf
@@ -12,10 +13,25 @@ from support.wires import itm_text, uart, write_sigrok
 
 ROOT = DEMO.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-COMMAND = re.compile(r"(\$ )?((?:build/)?sightline [a-z].*)")
+CALLS_SIGHTLINE = re.compile(r"(?:^|[ /'])sightline [a-z]+ ")
 
-# These need a board, a probe or a server, and have tests of their own with models.
-NEEDS_HARDWARE = re.compile(r"/dev/tty|tcp:")
+# What the examples in C take for granted.
+C_PRELUDE = """#include <sightline/edges.h>
+#include <sightline/sightline.h>
+#include <unistd.h>
+extern const char *path;
+extern struct sl_capture *capture;
+extern struct sl_decoder *decoder;
+extern struct sl_element elements[256];
+extern struct sl_error error;
+extern struct sl_source source;
+extern struct sl_code *code;
+extern uint8_t bytes[4096], *trace, *afl_map;
+extern size_t count, size, afl_map_size;
+extern int fd;
+void use(const struct sl_element *, size_t);
+int run_target(uint8_t **, size_t *);
+"""
 
 # An ASYNC, VERSION, master 0x41, channel 7, and the byte "A" with a marker.
 STM_TRACE = b"\xff" * 10 + bytes.fromhex("0f 0f 30 41 31 70 8f 14")
@@ -25,14 +41,31 @@ THUMB_LOOP = bytes.fromhex("00bf fde7")
 MTB_RING = struct.pack("<II", 0x1002, 0x1000) * 64
 
 
+def blocks(page):
+    return re.findall(r"```(\w*)\n(.*?)```", page.read_text(), re.DOTALL)
+
+
 def examples(page):
     """Yields each command, and the output shown for it if the block is a real session."""
-    for language, block in re.findall(r"```(\w*)\n(.*?)```", page.read_text(), re.DOTALL):
-        for entry in re.split(r"\n(?=\$ |(?:build/)?sightline )", block.replace("\\\n", " ")):
-            first, _, shown = entry.partition("\n")
-            match = COMMAND.fullmatch(first)
-            if match and not NEEDS_HARDWARE.search(first):
-                yield match[2], shown.rstrip("\n") if language == "console" else None
+    for language, block in blocks(page):
+        lines = block.replace("\\\n", " ").splitlines()
+        for at, line in enumerate(lines):
+            if CALLS_SIGHTLINE.search(line) and "sbatch" not in block:
+                shown = takewhile(lambda text: not text.startswith("$ "), lines[at + 1:])
+                yield line.removeprefix("$ "), "\n".join(shown) if language == "console" else ""
+
+
+def without_hardware(command):
+    """A file stands in for a probe, an empty folder for a board, and one job for many."""
+    command = re.sub(r"/dev/tty\w+|tcp:\S+", "stream", command)
+    command = command.replace("probe-reader", "cat cstrace.bin")
+    command = command.replace("sudo sightline capture", "sightline capture --sysfs jobs")
+    return re.sub(r"parallel (.*) ::: .*", lambda m: re.sub("{/?}", "perf.data", m[1]), command)
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
 def demo_recording(program):
@@ -47,9 +80,9 @@ def demo_recording(program):
 class Manual(CommandTest):
     def lay_out_files(self):
         here = self.folder
-        for name in "demo", "run", "CAPTURE":
+        for name in "demo", "run":
             shutil.copytree(DEMO, here / name)
-        for name in "vmlinux", "server":
+        for name in "vmlinux", "server", "app.elf":
             shutil.copy(DEMO / "primes", here / name)
         for name in "cstrace.bin", "etb.bin":
             shutil.copy(DEMO / "trace_0.bin", here / name)
@@ -66,11 +99,13 @@ class Manual(CommandTest):
                       cwd=here)
 
     def lay_out_for(self, command):
-        """These two names stand for different things in different examples."""
+        """These names stand for different things in different examples."""
         if "mtb" in command:
             write_elf(self.folder / "firmware.elf", THUMB_LOOP, 0x1000)
         else:
             shutil.copy(DEMO / "primes", self.folder / "firmware.elf")
+        shutil.copy(self.folder / ("swo.bin" if "--channel" in command else "cstrace.bin"),
+                    self.folder / "stream")
         snapshot = self.folder / "snapshot"
         shutil.rmtree(snapshot, ignore_errors=True)
         if "--channel" in command:
@@ -85,13 +120,36 @@ class Manual(CommandTest):
         for page, command, shown in found:
             with self.subTest(page=page, command=command):
                 self.lay_out_for(command)
-                done = subprocess.run(["bash", "-c", f'PATH="$PWD/build:$PATH"; {command}'],
-                                      cwd=self.folder, capture_output=True, text=True, timeout=60)
-                self.assertEqual(done.returncode, 0, done.stderr)
+                script = f'PATH="$PWD/build:$PATH"; {without_hardware(command)}'
+                done = subprocess.run(["bash", "-c", script], cwd=self.folder, capture_output=True,
+                                      text=True, timeout=60)
+                if "sightline capture" in command:  # tests/board goes on from here, with a model
+                    self.assertIn("driver is not loaded", done.stderr)
+                else:
+                    self.assertEqual(done.returncode, 0, done.stderr)
                 if shown:
                     self.assertEqual(done.stdout.rstrip("\n"), shown)
 
-    def test_every_link_leads_to_a_file(self):
+    def test_every_option_is_in_the_manual(self):
+        manual = "".join(page.read_text() for page in PAGES)
+        names = re.findall(r"^  (\w+)  ", sightline("help").stdout, re.MULTILINE)
+        self.assertIn("decode", names)
+        for name in names:
+            for option in re.findall(r"--[a-z-]+", sightline("help", name).stdout):
+                self.assertTrue(option in manual, f"{name} {option}")
+
+    def test_the_examples_in_c_compile(self):
+        found = [block for page in PAGES for language, block in blocks(page)
+                 if language == "c" and page.name != "testing.md"]
+        self.assertTrue(found)
+        for block in found:
+            subprocess.run(["cc", "-fsyntax-only", "-Werror", f"-I{ROOT}/include", "-xc", "-"],
+                           input=f"{C_PRELUDE}void example(void) {{\n{block}}}\n", text=True,
+                           check=True)
+
+    def test_every_link_leads_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+            for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+                target = page.parent / name if name else page
+                self.assertTrue(target.exists() and (not anchor or anchor in anchors(target)),
+                                f"{page.name}: {name}#{anchor}")
