@@ -90,7 +90,7 @@ class Inference(AccidentTest):
         rng = random.Random(5)
         for protocol in "etm4", "ptm", "etm3":
             with self.subTest(protocol):
-                self.sound("--protocol", protocol, "--cores", 2, "--size", 30000)
+                snapshot = self.sound("--protocol", protocol, "--cores", 2, "--size", 30000)
                 torn = bytearray(self.trace)
                 for place in range(700, len(torn) - 700, 1300):
                     del torn[place:place + rng.randrange(1, 16)]
@@ -98,6 +98,8 @@ class Inference(AccidentTest):
                 self.assertIn("--id 0x10,0x11 --protocol", messages)
                 self.assertIn("check what was inferred", messages)
                 self.assertNotIn("lost bytes", sightline("info", self.bare(self.trace)).stderr)
+                self.file.write_bytes(torn)
+                self.assertNotIn("wrong-trace-id", sightline("doctor", snapshot, status=1).stdout)
 
     def test_stated_settings_win(self):
         code = image_options(self.sound("--protocol", "ptm", "--features", "return-stack"))

@@ -128,7 +128,8 @@ struct sl_samples *sl_prepare_trial(struct sl_exam *exam, uint32_t source, uint6
                                    .sample = &samples->by_id[id],
                                    .chooser = declared->chooser,
                                    .source = source,
-                                   .assume_sync = declared->assume_sync};
+                                   .assume_sync = declared->assume_sync,
+                                   .is_torn = buffer->slips.count && buffer->fragments.count > 1};
     return samples;
 }
 

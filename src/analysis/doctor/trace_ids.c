@@ -1,6 +1,7 @@
 /* Looks for trace under IDs that no source declares. */
 #include "analysis/doctor/exam.h"
 #include "input/infer/options.h"
+#include "input/infer/torn.h"
 #include "input/snapshot/snapshot.h"
 
 #include <inttypes.h>
@@ -156,6 +157,8 @@ static enum sl_status check_buffer(struct sl_exam *exam, const struct sl_buffer 
         sl_samples_take(buffer, (struct sl_sampling){.to = UINT64_MAX, .size = SAMPLE_SIZE});
     enum sl_status status = samples ? SL_OK : SL_ERR_MEMORY;
 
+    if (samples)
+        sl_drop_stray_ids(samples, buffer);
     for (unsigned id = 0; id < SL_TRACE_IDS && status == SL_OK; id++)
         if (sl_trace_id_is_source(id) && samples->by_id[id].bytes.data.count &&
             !sl_is_declared(exam, buffer, id))

@@ -101,6 +101,15 @@ static void drop_stray_ids(struct sl_samples *samples, const struct census *cens
     }
 }
 
+void sl_drop_stray_ids(struct sl_samples *samples, const struct sl_buffer *buffer)
+{
+    struct census census = {0};
+
+    if (may_have_slipped(buffer, samples))
+        take_census(buffer->unsplit, &census);
+    drop_stray_ids(samples, &census);
+}
+
 /* A slip is only roughly placed, so the frames near one are left out, except for an ID that has
  * most of its bytes elsewhere but its only sync packet there. */
 static struct sl_samples *sample_between_slips(struct sl_buffer *buffer,
