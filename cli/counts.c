@@ -70,8 +70,6 @@ static enum cli_status add_open_capture(const struct cli *cli, unsigned counting
             *visitor->decoded_nothing = true;
         outcome = goes_on ? CLI_DONE : CLI_FAILED;
     }
-    free(result.ranges.items); /* now in the counts, and a visitor needs the room */
-    memset(&result.ranges, 0, sizeof result.ranges);
     if (outcome == CLI_DONE && visitor)
         outcome = visitor->visit(visitor->user, &job, &result);
     sl_result_release(&result);

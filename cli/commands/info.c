@@ -1,5 +1,6 @@
 #include "output/info.h"
 
+#include "message.h"
 #include "output.h"
 
 enum { FORMAT_TEXT, FORMAT_JSON };
@@ -12,8 +13,8 @@ static enum cli_status run(struct cli *cli)
         return CLI_FAILED;
     if (cli->format == FORMAT_JSON)
         sl_write_info_json(out, cli->capture);
-    else
-        sl_write_info_text(out, cli->capture);
+    else if (!sl_write_info_text(out, cli->capture))
+        return cli_check(SL_ERR_MEMORY, NULL);
     return CLI_DONE;
 }
 

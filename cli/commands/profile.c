@@ -165,9 +165,9 @@ static enum cli_status count(struct cli *cli, struct sl_counts *counts)
         counting &= ~(unsigned)CLI_SAVING;
     if (!chosen.inclusive && formats[cli->format].write != write_stacks)
         return cli_count_into(cli, counting | thread_counting(cli), counts, NULL);
-    calls = (struct sl_call_profile){.by_thread = chosen.grouping == SL_BY_THREAD,
-                                     .with_sites = cli->format == CALLGRIND,
-                                     .routines.counts = counts};
+    calls =
+        (struct sl_call_profile){.by_thread = chosen.grouping == SL_BY_THREAD,
+                                 .routines = {counts, .numbers_sites = cli->format == CALLGRIND}};
     cli->reads_twice = !(counting & CLI_NO_COUNTS);
 
     enum cli_status outcome =

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { RANGES_FREED_AT_ONCE = 1 << 16 };
+
 struct sl_counts *sl_counts_new(const struct sl_open_options *options)
 {
     struct sl_counts *counts = calloc(1, sizeof *counts);
@@ -102,18 +104,26 @@ static bool add_jump(struct adder *adder, const struct sl_pair_count *pair)
     return from.entry && to.entry && (!jump.count || SL_APPEND(from.entry->jumps, jump));
 }
 
-static bool add_jumps(struct adder *adder, const struct sl_result *result)
+static bool add_direct_jump(struct adder *adder, const struct sl_range_count *counted)
 {
-    SL_EACH (counted, result->ranges) {
-        const struct sl_range *range = &counted->range;
-        struct sl_pair_count pair = {counted->place, range->end - range->last_size, counted->target,
-                                     counted->hits[1], range->role};
-        if (range->waypoint == SL_WAYPOINT_DIRECT && pair.hits && !add_jump(adder, &pair))
+    const struct sl_range *range = &counted->range;
+    struct sl_pair_count pair = {counted->place, range->end - range->last_size, counted->target,
+                                 counted->hits[1], range->role};
+
+    return range->waypoint != SL_WAYPOINT_DIRECT || !pair.hits || add_jump(adder, &pair);
+}
+
+/* The ranges can be most of the process's memory, so they give it back as they go. */
+static bool take_ranges(struct adder *adder, struct sl_result *result, bool with_jumps)
+{
+    while (result->ranges.count) {
+        const struct sl_range_count *counted = &result->ranges.items[--result->ranges.count];
+
+        if (!add_range(adder, counted) || (with_jumps && !add_direct_jump(adder, counted)))
             return false;
+        if (result->ranges.count % RANGES_FREED_AT_ONCE == 0)
+            SL_TRIM(result->ranges);
     }
-    SL_EACH (pair, result->pairs)
-        if (!add_jump(adder, pair))
-            return false;
     return true;
 }
 
@@ -140,7 +150,7 @@ static void add_totals(struct sl_count_totals *totals, const struct sl_totals *s
 }
 
 bool sl_counts_add(struct sl_counts *counts, const struct sl_capture *capture,
-                   const struct sl_result *result, bool with_jumps)
+                   struct sl_result *result, bool with_jumps)
 {
     struct adder adder = {counts, calloc(capture->images.count + 1, sizeof(void *))};
     struct sl_totals sum = sl_sum_totals(capture, result);
@@ -150,9 +160,11 @@ bool sl_counts_add(struct sl_counts *counts, const struct sl_capture *capture,
     SL_EACH (image, capture->images)
         if (ok && (*image)->state == SL_IMAGE_ELF)
             ok = (adder.entries[(*image)->index] = sl_counts_of_image(counts, *image)) != NULL;
-    SL_EACH (counted, result->ranges)
-        ok = ok && add_range(&adder, counted);
-    ok = ok && (!with_jumps || add_jumps(&adder, result));
+    SL_EACH (pair, result->pairs)
+        ok = ok && (!with_jumps || add_jump(&adder, pair));
+    result->pairs.count = 0;
+    SL_TRIM(result->pairs);
+    ok = ok && take_ranges(&adder, result, with_jumps);
     free(adder.entries);
     sl_counts_compact(counts);
     return ok;

@@ -45,6 +45,9 @@ struct sl_image_counts {
     struct sl_image *image; /* SL_IMAGE_MISSING if a saved file's binary was not found */
     char *saved_path;       /* where a saved file last saw it, or NULL */
     uint32_t index;
+    /* Once settled, what follows a name to tell builds apart: the start of the build ID or checksum
+     * if another image has the same file name, and otherwise nothing. */
+    char build_mark[12];
     SL_ARRAY(struct sl_counted_run) runs; /* settled: by start */
     SL_ARRAY(struct sl_jump) jumps;       /* settled: by origin */
     size_t settled_size;
@@ -79,9 +82,10 @@ struct sl_counts {
 struct sl_counts *sl_counts_new(const struct sl_open_options *options);
 void sl_counts_free(struct sl_counts *counts);
 
-/* Adds a job's ranges and losses, and its jumps if asked. False if memory runs out. */
+/* Adds a job's losses, takes its ranges and pairs from it, and keeps its jumps if asked. False if
+ * memory runs out. */
 bool sl_counts_add(struct sl_counts *counts, const struct sl_capture *capture,
-                   const struct sl_result *result, bool with_jumps);
+                   struct sl_result *result, bool with_jumps);
 
 /* Drops what ran outside the functions, once every image has its file. False if memory runs out. */
 bool sl_counts_keep_functions(struct sl_counts *counts, const struct sl_filter *filter);
@@ -136,11 +140,6 @@ static inline struct sl_counted_run sl_run_of(const struct sl_range *range)
                                    .isa = range->isa,
                                    .last_size = range->last_size,
                                    .role = range->role};
-}
-
-static inline uint64_t sl_last_of_run(const struct sl_counted_run *run)
-{
-    return run->start + run->size - run->last_size;
 }
 
 /* Takes from a run the instructions that begin in its first `limit` bytes, and returns them. The

@@ -6,6 +6,18 @@
 
 #include <stdlib.h>
 
+static void count_one(struct sl_fraction *fraction, bool is_covered)
+{
+    fraction->total++;
+    fraction->covered += is_covered;
+}
+
+static void add_directions(struct sl_fraction *directions, const struct sl_covered_branch *branch)
+{
+    count_one(directions, branch->taken);
+    count_one(directions, branch->not_taken);
+}
+
 static bool add_branch(struct sl_line_counter *lines, uint64_t address)
 {
     struct sl_coverage *coverage = lines->coverage;
@@ -15,7 +27,7 @@ static bool add_branch(struct sl_line_counter *lines, uint64_t address)
     branch.line = sl_line_counter_note(lines, sl_binary_line_at(coverage->binary, address, NULL));
     branch.taken = count ? sl_heat_taken(&coverage->heat, address) : 0;
     branch.not_taken = count - SL_MIN(count, branch.taken);
-    sl_add_directions(&coverage->summary.directions, &branch);
+    add_directions(&coverage->summary.directions, &branch);
     return SL_APPEND(coverage->branches, branch);
 }
 
@@ -92,7 +104,7 @@ static bool add_function(struct sl_line_counter *lines, const struct sl_function
     if (covered.bytes.covered)
         covered.count = SL_MAX(sl_heat_entries(&coverage->heat, function), 1);
     covered.line = sl_line_counter_add(lines, function, covered.count);
-    sl_fraction_add(&coverage->summary.functions, 1, covered.count);
+    count_one(&coverage->summary.functions, covered.count);
     return SL_APPEND(coverage->functions, covered);
 }
 
@@ -141,7 +153,7 @@ bool sl_coverage_build(struct sl_coverage *coverage, const struct sl_counts *cou
 
     bool ok = add_all(&lines, filter);
     SL_EACH (line, coverage->lines)
-        sl_fraction_add(&coverage->summary.lines, 1, line->count);
+        count_one(&coverage->summary.lines, line->count);
     return sl_line_counter_finish(&lines) && ok;
 }
 
@@ -186,10 +198,10 @@ bool sl_coverage_next_file(const struct sl_coverage *coverage, struct sl_covered
     file->path = coverage->files.items[index];
     *summary = (struct sl_coverage_summary){0};
     for (size_t i = file->first_function; IS_IN_FILE(coverage->functions, i, index); i++)
-        sl_fraction_add(&summary->functions, 1, coverage->functions.items[i].count);
+        count_one(&summary->functions, coverage->functions.items[i].count);
     for (size_t i = file->first_line; IS_IN_FILE(coverage->lines, i, index); i++)
-        sl_fraction_add(&summary->lines, 1, coverage->lines.items[i].count);
+        count_one(&summary->lines, coverage->lines.items[i].count);
     for (size_t i = file->first_branch; IS_IN_FILE(coverage->branches, i, index); i++)
-        sl_add_directions(&summary->directions, &coverage->branches.items[i]);
+        add_directions(&summary->directions, &coverage->branches.items[i]);
     return true;
 }

@@ -70,20 +70,7 @@ struct sl_covered_file {
 /* Moves on to the next file, from a zeroed one; false after the last. */
 bool sl_coverage_next_file(const struct sl_coverage *coverage, struct sl_covered_file *file);
 
-static inline void sl_fraction_add(struct sl_fraction *fraction, uint64_t total, bool is_covered)
-{
-    fraction->total += total;
-    fraction->covered += is_covered ? total : 0;
-}
-
 void sl_coverage_add_summary(struct sl_coverage_summary *sum,
                              const struct sl_coverage_summary *part);
-
-static inline void sl_add_directions(struct sl_fraction *directions,
-                                     const struct sl_covered_branch *branch)
-{
-    sl_fraction_add(directions, 1, branch->taken);
-    sl_fraction_add(directions, 1, branch->not_taken);
-}
 
 #endif

@@ -20,7 +20,7 @@ bool sl_edge_counter_add(struct sl_edge_counter *counter, const struct sl_batch 
 /* Moves the counts to the result's ranges and pairs, and starts afresh. */
 bool sl_edge_counter_hand_over(struct sl_edge_counter *counter, struct sl_result *result);
 
-/* Like sl_tally, for the filter's threads and times, on one thread. The totals are of everything.
+/* Like sl_tally, for the filter's threads and times, on one thread. The totals ignore the filter.
  */
 enum sl_status sl_tally_filtered(const struct sl_job *job, const struct sl_filter *filter,
                                  struct sl_result *result);

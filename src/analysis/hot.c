@@ -105,7 +105,6 @@ static bool take_counts(struct sl_hot *hot)
     bool ok = sl_walk_take_result(hot->walk, &result) == SL_OK && add_samples(hot, &result) &&
               sl_counts_add(hot->counts, hot->capture, &result, false);
 
-    result.ranges.count = 0;
     ok = ok && sl_result_absorb(&result, &hot->losses);
     sl_result_release(&hot->losses);
     hot->losses = result;
@@ -115,7 +114,8 @@ static bool take_counts(struct sl_hot *hot)
 
 static bool add_row(struct sl_hot *hot, const struct sl_flat_row *flat)
 {
-    uint64_t key = flat->entry ? flat->start ^ (uint64_t)(flat->entry->index + 1) << 48 : 0;
+    /* Not by the image's index, which changes when another image first runs. */
+    uint64_t key = (uint64_t)sl_hash((uintptr_t)flat->entry) << 32 ^ flat->start;
     uint64_t *earlier = sl_map_at(&hot->earlier, key >> 1);
     if (!earlier)
         return false;

@@ -120,11 +120,8 @@ struct sl_source_line sl_line_counter_add(struct sl_line_counter *counter,
         add_row(counter, &rows[i], entries ? sl_heat_peak(heat, rows[i].address, end) : 0);
     }
 
-    const struct sl_scope *scope = sl_binary_outermost_scope_at(binary, function->start);
-    struct sl_line_row heading = {.address = function->start, .is_statement = true};
-    heading.line = scope && scope->declaration.file
-                       ? scope->declaration
-                       : sl_binary_line_at(binary, function->start, NULL);
+    struct sl_line_row heading = {function->start, sl_binary_function_line(binary, function->start),
+                                  .is_statement = true};
     add_row(counter, &heading, entries);
     return sl_line_counter_note(counter, heading.line);
 }

@@ -2,6 +2,7 @@
 #include "analysis/counts.h"
 #include "util/sort.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static uint64_t shape_of(const struct sl_counted_run *run)
@@ -94,9 +95,34 @@ static int compare_threads(const void *left, const void *right)
                                     : strcmp(a->name ? a->name : "", b->name ? b->name : "");
 }
 
+static int compare_file_names(const void *left, const void *right)
+{
+    const struct sl_image_counts *a = *(void *const *)left, *b = *(void *const *)right;
+    return strcmp(sl_base_name(a->image->name), sl_base_name(b->image->name));
+}
+
+static void mark_build(struct sl_image_counts *entry)
+{
+    char id[SL_BUILD_ID_TEXT_SIZE];
+    snprintf(entry->build_mark, sizeof entry->build_mark, " (%.8s)", sl_counts_identity(entry, id));
+}
+
+static void mark_namesakes(struct sl_counts *counts)
+{
+    SL_SORT(counts->images, compare_file_names);
+    SL_EACH (entry, counts->images) {
+        *(*entry)->build_mark = '\0';
+        if (entry != counts->images.items && !compare_file_names(entry - 1, entry)) {
+            mark_build(entry[-1]);
+            mark_build(*entry);
+        }
+    }
+}
+
 void sl_counts_settle(struct sl_counts *counts)
 {
     SL_SORT(counts->threads, compare_threads);
+    mark_namesakes(counts);
     SL_SORT(counts->images, compare_images);
     for (size_t i = 0; i < counts->images.count; i++)
         counts->images.items[i]->index = (uint32_t)i;

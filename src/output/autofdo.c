@@ -1,7 +1,7 @@
 /* The text that create_llvm_prof and create_gcov read: ranges, single addresses, then branches.
  * Addresses are file offsets, and a range ends at its last instruction, not after it. */
+#include "output/escape.h"
 #include "output/profile.h"
-#include "util/text.h"
 
 static void write_pair(FILE *out, uint64_t first, const char *between, uint64_t second,
                        uint64_t count)
@@ -10,7 +10,7 @@ static void write_pair(FILE *out, uint64_t first, const char *between, uint64_t 
     char *end = sl_put_hex(sl_put(sl_put_hex(line, first, 0), between), second, 0);
 
     end = sl_put(sl_put_decimal(sl_put(end, ":"), count), "\n");
-    fwrite(line, 1, (size_t)(end - line), out);
+    sl_write_up_to(out, line, end);
 }
 
 bool sl_write_autofdo(FILE *out, const struct sl_counts *counts,
@@ -21,7 +21,7 @@ bool sl_write_autofdo(FILE *out, const struct sl_counts *counts,
     (void)counts;
     fprintf(out, "%zu\n", entry->runs.count);
     SL_EACH (run, entry->runs)
-        write_pair(out, run->start, "-", sl_last_of_run(run), run->count);
+        write_pair(out, run->start, "-", run->start + run->size - run->last_size, run->count);
     SL_EACH (jump, entry->jumps)
         branches += jump->to_image == entry;
     fprintf(out, "0\n%zu\n", branches);

@@ -1,12 +1,10 @@
 /* Valgrind's callgrind format. A function's own cost is given by instruction and source line, from
  * the counts. Code without a symbol has its cost at the address where it was entered. */
 #include "analysis/executed.h"
-#include "output/counts.h"
 #include "output/escape.h"
 #include "output/stacks.h"
 #include "symbols/lines.h"
 #include "util/sort.h"
-#include "util/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,7 +46,7 @@ static void write_name(struct writer *writer, const char *key, enum name_kind ki
         fprintf(writer->out, "%s=(%" PRIu64 ") ", key, *number);
         sl_write_escaped(writer->out, text, SL_FOR_TERMINAL);
         if (entry)
-            fputs(sl_build_mark(writer->profile->routines.counts, entry).text, writer->out);
+            fputs(entry->build_mark, writer->out);
         fputc('\n', writer->out);
     }
 }
@@ -59,12 +57,10 @@ static struct sl_line line_at(const struct sl_routine *routine, uint64_t address
                            : (struct sl_line){0};
 }
 
-/* A function's first instruction can belong to something that was inlined there. */
 static struct sl_line home_line(const struct sl_routine *routine)
 {
-    const struct sl_scope *scope =
-        routine->binary ? sl_binary_outermost_scope_at(routine->binary, routine->start) : NULL;
-    return scope && scope->declaration.file ? scope->declaration : line_at(routine, routine->start);
+    return routine->binary ? sl_binary_function_line(routine->binary, routine->start)
+                           : (struct sl_line){0};
 }
 
 static void name_routine(struct writer *writer, const struct sl_routine *routine, bool is_callee)
@@ -98,7 +94,7 @@ static void write_cost(struct writer *writer, uint64_t address, uint32_t line, u
     char *end = sl_put_decimal(sl_put(sl_put_hex(sl_put(text, "0x"), address, 0), " "), line);
 
     end = sl_put(sl_put_decimal(sl_put(end, " "), cost), "\n");
-    fwrite_unlocked(text, 1, (size_t)(end - text), writer->out);
+    sl_write_up_to(writer->out, text, end);
 }
 
 /* `routine` is the one whose costs are being written. */
@@ -209,9 +205,12 @@ static void write_arcs(struct writer *writer)
 
     SL_EACH (node, profile->tree.nodes) {
         uint32_t caller = nodes[node->parent].routine;
-        struct arc arc = {
-            (uint64_t)caller * SL_MAX_CALL_SITES + node->site,     caller,      node->routine,
-            node->site ? profile->sites.items[node->site - 1] : 0, node->calls, node->total};
+        struct arc arc = {(uint64_t)caller * SL_MAX_CALL_SITES + node->site,
+                          caller,
+                          node->routine,
+                          node->site ? profile->routines.sites.items[node->site - 1] : 0,
+                          node->calls,
+                          node->total};
         if (node->parent && node->total && !writer->out_of_memory)
             writer->out_of_memory = !SL_APPEND(arcs, arc);
     }

@@ -41,28 +41,11 @@ void sl_write_losses(FILE *out, const struct sl_count_totals *totals)
             sl_percent(totals->unsynced_bytes, totals->bytes).text);
 }
 
-struct sl_build_mark sl_build_mark(const struct sl_counts *counts,
-                                   const struct sl_image_counts *entry)
-{
-    struct sl_build_mark mark = {""};
-    char id[SL_BUILD_ID_TEXT_SIZE];
-    const char *name = sl_base_name(entry->image->name);
-
-    SL_EACH (other, counts->images) {
-        if (*other == entry || strcmp(name, sl_base_name((*other)->image->name)) != 0)
-            continue;
-        sl_counts_identity(counts->images.items[entry->index], id);
-        snprintf(mark.text, sizeof mark.text, " (%.8s)", id);
-    }
-    return mark;
-}
-
-struct sl_image_label sl_image_label(const struct sl_counts *counts,
-                                     const struct sl_image_counts *entry)
+struct sl_image_label sl_image_label(const struct sl_image_counts *entry)
 {
     struct sl_image_label label;
 
     snprintf(label.text, sizeof label.text, "%s%s", sl_base_name(entry->image->name),
-             sl_build_mark(counts, entry).text);
+             entry->build_mark);
     return label;
 }

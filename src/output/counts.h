@@ -14,21 +14,11 @@ void sl_json_name_binary(struct sl_json *json, const struct sl_binary *binary);
 /* One line that says what the trace lost, or that it lost nothing. */
 void sl_write_losses(FILE *out, const struct sl_count_totals *totals);
 
-/* What follows a name to tell builds apart: the start of the build ID or checksum if another image
- * has the same file name, and otherwise nothing. */
-struct sl_build_mark {
-    char text[12];
-};
-
-struct sl_build_mark sl_build_mark(const struct sl_counts *counts,
-                                   const struct sl_image_counts *entry);
-
-/* The image's file name with that mark, for a table. */
+/* The image's file name with its build mark, for a table. */
 struct sl_image_label {
     char text[320];
 };
 
-struct sl_image_label sl_image_label(const struct sl_counts *counts,
-                                     const struct sl_image_counts *entry);
+struct sl_image_label sl_image_label(const struct sl_image_counts *entry);
 
 #endif

@@ -11,6 +11,7 @@ struct sl_coverage_output {
     FILE *out;
     const struct sl_counts *counts;
     enum sl_coverage_detail detail;
+    bool omits_addresses; /* JSON lists what ran of code without lines, which can be megabytes */
     struct sl_coverage_summary total; /* of the images so far */
     struct sl_json json;
 };

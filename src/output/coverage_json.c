@@ -95,7 +95,7 @@ static void write_image(struct sl_coverage_output *output, const struct sl_cover
     write_summary(json, &coverage->summary);
     write_files(json, coverage);
     write_functions(json, coverage);
-    if (coverage->why_no_lines)
+    if (coverage->why_no_lines && !output->omits_addresses)
         write_addresses(json, &coverage->heat);
     sl_json_close(json, '}');
 }

@@ -47,8 +47,7 @@ static void write_functions(FILE *out, const struct sl_coverage *coverage)
 
 static void write_image(struct sl_coverage_output *output, const struct sl_coverage *coverage)
 {
-    write_row(output->out, &coverage->summary, "",
-              sl_image_label(output->counts, coverage->entry).text);
+    write_row(output->out, &coverage->summary, "", sl_image_label(coverage->entry).text);
     if (output->detail == SL_COVER_FUNCTIONS)
         write_functions(output->out, coverage);
     for (struct sl_covered_file file = {0};

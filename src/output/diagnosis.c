@@ -1,6 +1,7 @@
 #include "output/diagnosis.h"
 
 #include "output/escape.h"
+#include "output/fields.h"
 #include "output/json.h"
 #include "output/number.h"
 
@@ -10,10 +11,8 @@ enum { BYTES_TEXT_SIZE = 16 * 3 + 1 };
 
 static const char *bytes_text(const struct sl_finding *finding, char text[BYTES_TEXT_SIZE])
 {
-    *text = '\0';
-    for (size_t i = 0; i < finding->byte_count; i++)
-        sprintf(text + 3 * i, " %02x", finding->bytes[i]);
-    return text + (finding->byte_count != 0);
+    *sl_put_spaced_hex(text, finding->bytes, finding->byte_count) = '\0';
+    return text;
 }
 
 static void write_line(FILE *out, const char *label, const char *text)

@@ -1,6 +1,7 @@
 #include "output/escape.h"
 
-enum { NOT_UTF8 = 0x110000, REPLACEMENT_CHARACTER = 0xfffd, LONGEST_ESCAPE = 12, CHUNK = 256 };
+enum { NOT_UTF8 = 0x110000, REPLACEMENT_CHARACTER = 0xfffd };
+enum { CHUNK = 256, CHUNK_ROOM = SL_LONGEST_ESCAPE * (CHUNK + 4) + SL_TEXT_SLACK };
 
 struct character {
     uint32_t code;
@@ -39,45 +40,63 @@ static bool is_hidden(uint32_t code)
            (code >= 0x2066 && code <= 0x2069) || code == NOT_UTF8;
 }
 
-static const char *markup_for(uint32_t code, enum sl_escaping escaping)
+static char *put_byte(char *out, char byte)
 {
-    static const struct {
-        char character;
-        const char *by_escaping[SL_FOR_HTML + 1];
-    } rows[] = {
-        {'"', {NULL, "\\\"", "\"\"", "&quot;"}}, {'\\', {NULL, "\\\\", NULL, NULL}},
-        {'<', {NULL, "\\u003c", NULL, "&lt;"}},  {'>', {NULL, NULL, NULL, "&gt;"}},
-        {'&', {NULL, NULL, NULL, "&amp;"}},      {'\'', {NULL, NULL, NULL, "&#39;"}},
-    };
-
-    for (size_t i = 0; escaping != SL_FOR_TERMINAL && i < SL_COUNT_OF(rows); i++) {
-        if (code == (uint32_t)rows[i].character)
-            return rows[i].by_escaping[escaping];
-    }
-    return NULL;
+    return sl_put_hex(sl_put(out, "\\x"), (uint8_t)byte, 2);
 }
 
-static char *put_character(char *out, const char **text, const char *end, enum sl_escaping escaping)
+static const char *markup_for(uint32_t code, enum sl_escaping escaping)
 {
-    const uint8_t *bytes = (const uint8_t *)*text;
-    struct character character = next_character(bytes, (size_t)(end - *text));
+    if (escaping == SL_FOR_JSON)
+        return code == '"' ? "\\\"" : code == '\\' ? "\\\\" : code == '<' ? "\\u003c" : NULL;
+    return escaping == SL_FOR_CSV && code == '"' ? "\"\"" : NULL;
+}
+
+static SL_NOINLINE char *put_character(char *out, const char *text, struct character character,
+                                       enum sl_escaping escaping)
+{
     const char *markup = markup_for(character.code, escaping);
 
-    *text += character.size;
     if (markup)
         return sl_put(out, markup);
     if (!is_hidden(character.code))
-        return sl_put_bytes(out, bytes, character.size);
+        return sl_put_bytes(out, text, character.size);
     if (escaping == SL_FOR_JSON)
         return sl_put_hex(sl_put(out, "\\u"), SL_MIN(character.code, REPLACEMENT_CHARACTER), 4);
     for (unsigned i = 0; i < character.size; i++)
-        out = sl_put_hex(sl_put(out, "\\x"), bytes[i], 2);
+        out = put_byte(out, text[i]);
+    return out;
+}
+
+static bool is_plain_everywhere(char byte)
+{
+    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\' && byte != '<';
+}
+
+/* Takes the characters that begin in the first `most` bytes. `reserved` may be NULL. */
+SL_INLINE char *put_some(char *out, const char **text, const char *end, size_t most,
+                         enum sl_escaping escaping, const char *reserved)
+{
+    const char *at = *text, *stop = at + SL_MIN(most, (size_t)(end - at));
+
+    while (at < stop) {
+        if (reserved && strchr(reserved, *at)) {
+            out = put_byte(out, *at++);
+        } else if (is_plain_everywhere(*at)) {
+            *out++ = *at++;
+        } else {
+            struct character character = next_character((const uint8_t *)at, (size_t)(end - at));
+            out = put_character(out, at, character, escaping);
+            at += character.size;
+        }
+    }
+    *text = at;
     return out;
 }
 
 static char *put_quote(char *out, enum sl_escaping escaping)
 {
-    return escaping == SL_FOR_JSON || escaping == SL_FOR_CSV ? sl_put(out, "\"") : out;
+    return escaping == SL_FOR_TERMINAL ? out : sl_put(out, "\"");
 }
 
 static char *put_opening(char *out, const char *text, size_t size, enum sl_escaping escaping)
@@ -90,44 +109,38 @@ static char *put_opening(char *out, const char *text, size_t size, enum sl_escap
 
 char *sl_put_escaped(char *out, const char *text, size_t size, enum sl_escaping escaping)
 {
-    const char *end = text + size;
-
     out = put_opening(out, text, size, escaping);
-    while (text < end)
-        out = put_character(out, &text, end, escaping);
-    return put_quote(out, escaping);
+    return put_quote(put_some(out, &text, text + size, size, escaping, NULL), escaping);
+}
+
+char *sl_put_reserving(char *out, const char *text, size_t size, const char *reserved)
+{
+    return put_some(out, &text, text + size, size, SL_FOR_TERMINAL, reserved);
+}
+
+SL_INLINE void write_in_chunks(FILE *out, const char *text, size_t size, enum sl_escaping escaping,
+                               const char *reserved)
+{
+    char chunk[CHUNK_ROOM], *at = put_opening(chunk, text, size, escaping);
+
+    for (const char *end = text + size;; at = chunk) {
+        at = put_some(at, &text, end, CHUNK, escaping, reserved);
+        if (text == end)
+            break;
+        sl_write_up_to(out, chunk, at);
+    }
+    sl_write_up_to(out, chunk, put_quote(at, escaping));
 }
 
 void sl_write_escaped(FILE *out, const char *text, enum sl_escaping escaping)
 {
-    char chunk[CHUNK + LONGEST_ESCAPE + SL_TEXT_SLACK];
-
-    if (!text) {
-        fputs(escaping == SL_FOR_JSON ? "null" : "", out);
-        return;
-    }
-
-    const char *end = text + strlen(text);
-    char *at = put_opening(chunk, text, (size_t)(end - text), escaping);
-    while (text < end) {
-        at = put_character(at, &text, end, escaping);
-        if (at >= chunk + CHUNK) {
-            fwrite(chunk, 1, (size_t)(at - chunk), out);
-            at = chunk;
-        }
-    }
-    fwrite(chunk, 1, (size_t)(put_quote(at, escaping) - chunk), out);
+    if (text)
+        write_in_chunks(out, text, strlen(text), escaping, NULL);
+    else if (escaping == SL_FOR_JSON)
+        fputs("null", out);
 }
 
 void sl_write_reserving(FILE *out, const char *text, size_t size, const char *reserved)
 {
-    char chunk[CHUNK + LONGEST_ESCAPE + SL_TEXT_SLACK];
-
-    for (const char *end = text + size; text < end;) {
-        char *at = chunk;
-        while (text < end && at < chunk + CHUNK)
-            at = strchr(reserved, *text) ? sl_put_hex(sl_put(at, "\\x"), (uint8_t)*text++, 2)
-                                         : put_character(at, &text, end, SL_FOR_TERMINAL);
-        fwrite(chunk, 1, (size_t)(at - chunk), out);
-    }
+    write_in_chunks(out, text, size, SL_FOR_TERMINAL, reserved);
 }

@@ -1,16 +1,16 @@
 #include "output/counts.h"
+#include "output/info.h"
 #include "output/profile.h"
 
 static void write_function(struct sl_json *json, const struct sl_flat_row *row)
 {
     const struct sl_image *image = row->entry->image;
-    char spare[40], id[SL_BUILD_ID_TEXT_SIZE];
+    char spare[40];
 
     sl_json_text(json, "name", sl_flat_row_name(row, spare));
     sl_json_text(json, "symbol", row->function ? row->function->symbol : NULL);
     sl_json_text(json, "image", image->name);
-    sl_json_text(json, "build_id",
-                 image->build_id.size ? sl_build_id_text(&image->build_id, id) : NULL);
+    sl_json_build_id(json, image);
     sl_json_hex(json, "start", row->start);
     sl_json_hex(json, "end", row->end);
 }

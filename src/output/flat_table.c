@@ -9,7 +9,6 @@ enum { WIDEST_IMAGE_COLUMN = 32 };
 
 struct table {
     FILE *out;
-    const struct sl_counts *counts;
     const struct sl_flat *flat;
     int inclusive_width, instructions_width, cycles_width, image_width;
 };
@@ -67,7 +66,7 @@ static void write_thread(FILE *out, const struct sl_flat_row *row)
 
 static void write_place(const struct table *table, const struct sl_flat_row *row)
 {
-    struct sl_image_label label = sl_image_label(table->counts, row->entry);
+    struct sl_image_label label = sl_image_label(row->entry);
     char spare[40];
 
     sl_write_escaped(table->out, label.text, SL_FOR_TERMINAL);
@@ -82,12 +81,12 @@ static int width_of(const char *title, uint64_t total)
     return (int)SL_MAX(strlen(title), strlen(sl_grouped(total).text));
 }
 
-static int image_width(const struct sl_counts *counts, const struct sl_flat *flat, size_t shown)
+static int image_width(const struct sl_flat *flat, size_t shown)
 {
     size_t width = strlen("Image");
 
     for (size_t i = 0; i < shown && flat->grouping == SL_BY_FUNCTION; i++) {
-        size_t length = strlen(sl_image_label(counts, flat->rows.items[i].entry).text);
+        size_t length = strlen(sl_image_label(flat->rows.items[i].entry).text);
         width = SL_MAX(width, length);
     }
     return (int)SL_MIN(width, WIDEST_IMAGE_COLUMN);
@@ -99,12 +98,11 @@ void sl_write_flat_table(FILE *out, const struct sl_counts *counts, const struct
     size_t shown = SL_MIN(limit, flat->rows.count);
     uint64_t instructions = flat->instructions, cycles = flat->cycles;
     struct table table = {.out = out,
-                          .counts = counts,
                           .flat = flat,
                           .inclusive_width = width_of("Inclusive", flat->inclusive),
                           .instructions_width = width_of("Instructions", instructions),
                           .cycles_width = width_of("Cycles", cycles),
-                          .image_width = image_width(counts, flat, shown)};
+                          .image_width = image_width(flat, shown)};
 
     write_titles(&table);
     for (size_t i = 0; i < shown; i++) {

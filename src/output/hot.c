@@ -6,7 +6,7 @@
 #include "output/number.h"
 #include "output/profile.h"
 
-static void write_place(FILE *out, const struct sl_hot *hot, const struct sl_flat_row *row)
+static void write_place(FILE *out, const struct sl_flat_row *row)
 {
     char spare[40];
 
@@ -16,7 +16,7 @@ static void write_place(FILE *out, const struct sl_hot *hot, const struct sl_fla
     }
     sl_write_escaped(out, sl_flat_row_name(row, spare), SL_FOR_TERMINAL);
     fputs(" (", out);
-    sl_write_escaped(out, sl_image_label(hot->counts, row->entry).text, SL_FOR_TERMINAL);
+    sl_write_escaped(out, sl_image_label(row->entry).text, SL_FOR_TERMINAL);
     fputc(')', out);
 }
 
@@ -38,7 +38,7 @@ void sl_write_hot_table(FILE *out, const struct sl_hot *hot, size_t limit, bool 
             fprintf(out, "%6s  ", row->recent ? sl_percent(row->recent, hot->recent).text : "-");
         fprintf(out, "%6s  %*s  ", sl_percent(row->flat.instructions, hot->total).text, width,
                 sl_grouped(row->flat.instructions).text);
-        write_place(out, hot, &row->flat);
+        write_place(out, &row->flat);
         fputc('\n', out);
     }
 }

@@ -5,14 +5,17 @@
 #include "input/capture.h"
 #include "output/json.h"
 
-void sl_write_info_text(FILE *out, const struct sl_capture *capture);
+/* False if memory runs out. */
+bool sl_write_info_text(FILE *out, const struct sl_capture *capture);
+
 void sl_write_info_json(FILE *out, const struct sl_capture *capture);
+
+/* The build ID, or null. */
+void sl_json_build_id(struct sl_json *json, const struct sl_image *image);
 
 /* The members that identify a source or an image in any JSON result. */
 void sl_json_name_source(struct sl_json *json, const struct sl_capture_source *source);
 void sl_json_name_image(struct sl_json *json, const struct sl_image *image);
-
-/* For the two formats. */
 
 /* The places where the recorder says that trace was lost. */
 static inline uint64_t sl_buffer_losses(const struct sl_buffer *buffer)

@@ -10,15 +10,20 @@ void sl_json_name_source(struct sl_json *json, const struct sl_capture_source *s
         sl_json_number(json, "cpu", (uint64_t)source->cpu);
 }
 
-void sl_json_name_image(struct sl_json *json, const struct sl_image *image)
+void sl_json_build_id(struct sl_json *json, const struct sl_image *image)
 {
     char id[SL_BUILD_ID_TEXT_SIZE];
 
+    sl_json_text(json, "build_id",
+                 image->build_id.size ? sl_build_id_text(&image->build_id, id) : NULL);
+}
+
+void sl_json_name_image(struct sl_json *json, const struct sl_image *image)
+{
     sl_json_text(json, "image", image->name);
     sl_json_text(json, "state", sl_image_state_name(image->state));
     sl_json_text(json, "path", image->path);
-    sl_json_text(json, "build_id",
-                 image->build_id.size ? sl_build_id_text(&image->build_id, id) : NULL);
+    sl_json_build_id(json, image);
 }
 
 static void write_buffer(struct sl_json *json, const struct sl_capture *capture, size_t index)

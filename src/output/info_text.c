@@ -4,6 +4,7 @@
 #include "protocol/features.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum { REGISTERS_IN_A_LINE = 4 };
 
@@ -67,23 +68,8 @@ static void write_buffer(FILE *out, const struct sl_capture *capture, size_t ind
     }
 }
 
-/* Where it is first mapped; other processes may have it elsewhere. */
-static const struct sl_region *first_region_of(const struct sl_capture *capture,
-                                               const struct sl_image *image)
+static void write_image(FILE *out, const struct sl_image *image, const struct sl_region *region)
 {
-    for (size_t i = 0; i < capture->code_maps.count; i++) {
-        const struct sl_code *code = capture->code_maps.items[i];
-        for (size_t k = 0; k < code->regions.count; k++) {
-            if (code->regions.items[k].image == image)
-                return &code->regions.items[k];
-        }
-    }
-    return NULL;
-}
-
-static void write_image(FILE *out, const struct sl_capture *capture, const struct sl_image *image)
-{
-    const struct sl_region *region = first_region_of(capture, image);
     char id[SL_BUILD_ID_TEXT_SIZE];
 
     fprintf(out, "  %-11s", sl_image_state_name(image->state));
@@ -97,6 +83,25 @@ static void write_image(FILE *out, const struct sl_capture *capture, const struc
     fputc('\n', out);
 }
 
+/* Each is shown where it is first mapped; other processes may have it elsewhere. */
+static bool write_images(FILE *out, const struct sl_capture *capture)
+{
+    const struct sl_region **first = calloc(capture->images.count + 1, sizeof(void *));
+    if (!first)
+        return false;
+
+    SL_EACH (code, capture->code_maps) {
+        SL_EACH (region, (*code)->regions)
+            if (region->image && !first[region->image->index])
+                first[region->image->index] = region;
+    }
+    fputs(capture->images.count ? "\nCode\n" : "\nNo code\n", out);
+    SL_EACH (image, capture->images)
+        write_image(out, *image, first[(*image)->index]);
+    free(first);
+    return true;
+}
+
 static void write_thread(FILE *out, const struct sl_thread *thread)
 {
     fprintf(out, "  %7" PRId32 "/%-7" PRId32, thread->process, thread->thread);
@@ -104,7 +109,7 @@ static void write_thread(FILE *out, const struct sl_thread *thread)
     fputc('\n', out);
 }
 
-void sl_write_info_text(FILE *out, const struct sl_capture *capture)
+bool sl_write_info_text(FILE *out, const struct sl_capture *capture)
 {
     write_name(out, "", capture->path);
     fprintf(out, ": %s, %zu source%s%s\n", capture->kind, capture->sources.count,
@@ -112,13 +117,11 @@ void sl_write_info_text(FILE *out, const struct sl_capture *capture)
             capture->clock.known ? ", timestamps on the recorder's clock" : "");
     for (size_t i = 0; i < capture->buffers.count; i++)
         write_buffer(out, capture, i);
-
-    fputs(capture->images.count ? "\nCode\n" : "\nNo code\n", out);
-    for (size_t i = 0; i < capture->images.count; i++)
-        write_image(out, capture, capture->images.items[i]);
-
+    if (!write_images(out, capture))
+        return false;
     if (capture->threads.count)
         fputs("\nThreads (process/thread)\n", out);
     for (size_t i = 0; i < capture->threads.count; i++)
         write_thread(out, &capture->threads.items[i]);
+    return true;
 }

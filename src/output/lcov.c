@@ -36,7 +36,7 @@ static void write_branch(FILE *out, const struct sl_covered_branch *branch)
                   : sl_put(end, "-");
         end = sl_put(end, "\n");
     }
-    fwrite(text, 1, (size_t)(end - text), out);
+    sl_write_up_to(out, text, end);
 }
 
 static void write_line(FILE *out, const struct sl_covered_line *line)
@@ -45,7 +45,7 @@ static void write_line(FILE *out, const struct sl_covered_line *line)
     char *end = sl_put(sl_put_decimal(sl_put(text, "DA:"), line->line.number), ",");
 
     end = sl_put(sl_put_decimal(end, line->count), "\n");
-    fwrite(text, 1, (size_t)(end - text), out);
+    sl_write_up_to(out, text, end);
 }
 
 static void write_file(FILE *out, const struct sl_coverage *coverage,

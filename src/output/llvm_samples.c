@@ -23,7 +23,7 @@ static void write_name(FILE *out, const char *name)
 static void write_number(FILE *out, const char *before, uint64_t number)
 {
     char text[24 + SL_TEXT_SLACK];
-    fwrite_unlocked(text, 1, (size_t)(sl_put_decimal(sl_put(text, before), number) - text), out);
+    sl_write_up_to(out, text, sl_put_decimal(sl_put(text, before), number));
 }
 
 static void write_place(FILE *out, const struct sl_sample *sample, int depth)

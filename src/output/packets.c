@@ -1,23 +1,24 @@
 #include "output/packets.h"
 
-#include "output/escape.h"
 #include "output/fields.h"
 #include "pipeline/walk.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { OFFSET_WIDTH = 9, BYTES_WIDTH = 26, ROOM_BESIDE_TEXT = 192, SHOWN_UNSYNCED = 16 };
+enum { OFFSET_WIDTH = 9, BYTES_WIDTH = 26, ROOM_BESIDE_TEXT = 256, SHOWN_UNSYNCED = 16 };
 
-static const char *const class_names[] = {
-    [SL_PACKET_NORMAL] = "normal",       [SL_PACKET_SYNC] = "sync",
-    [SL_PACKET_UNSYNCED] = "unsynced",   [SL_PACKET_RESERVED] = "reserved",
-    [SL_PACKET_MALFORMED] = "malformed", [SL_PACKET_CUT] = "cut"};
+static const struct sl_snippet class_names[] = {
+    [SL_PACKET_NORMAL] = SL_SNIPPET("normal"),       [SL_PACKET_SYNC] = SL_SNIPPET("sync"),
+    [SL_PACKET_UNSYNCED] = SL_SNIPPET("unsynced"),   [SL_PACKET_RESERVED] = SL_SNIPPET("reserved"),
+    [SL_PACKET_MALFORMED] = SL_SNIPPET("malformed"), [SL_PACKET_CUT] = SL_SNIPPET("cut")};
 
 /* One source. Bytes that are skipped in search of a sync packet come as many packets, and are
  * gathered here to make one row. */
 struct origin {
     const struct sl_protocol_ops *ops;
-    uint32_t source;
+    struct sl_snippet opening; /* of its rows in JSON */
     uint8_t trace_id;
     bool is_guess; /* sync was assumed, and no sync packet has come yet */
     uint64_t unsynced_size;
@@ -72,21 +73,17 @@ SL_INLINE char *put_text(char *out, struct hundreds *hundreds, const struct orig
     return sl_put(origin->ops->text(out, packet), "\n");
 }
 
-static char *put_json(char *out, const struct origin *origin, const struct sl_parsed *packet,
-                      uint64_t size)
+/* A packet's text is our own, and needs no escaping. */
+SL_INLINE char *put_json(char *out, struct hundreds *hundreds, const struct origin *origin,
+                         const struct sl_parsed *packet, uint64_t size)
 {
-    char text[SL_MAX_PACKET_TEXT];
-    size_t length = (size_t)(origin->ops->text(text, packet) - text);
-
-    out = sl_put_decimal(sl_put(out, "{\"trace_id\":"), origin->trace_id);
-    out = sl_put_decimal(sl_put(out, ",\"source\":"), origin->source);
-    out = sl_put_decimal(sl_put(out, ",\"offset\":"), packet->offset);
+    out = put_offset(sl_put_snippet(out, &origin->opening), hundreds, packet->offset);
     out = sl_put_decimal(sl_put(out, ",\"size\":"), size);
     if (origin->is_guess)
         out = sl_put(out, ",\"best_effort\":true");
-    out = sl_put(sl_put(out, ",\"class\":\""), class_names[packet->class]);
+    out = sl_put_snippet(sl_put(out, ",\"class\":\""), &class_names[packet->class]);
     out = sl_put_spaced_hex(sl_put(out, "\",\"bytes\":\""), packet->bytes, packet->size);
-    return sl_put(sl_put_escaped(sl_put(out, "\",\"text\":"), text, length, SL_FOR_JSON), "}\n");
+    return sl_put(origin->ops->text(sl_put(out, "\",\"text\":\""), packet), "\"}\n");
 }
 
 SL_INLINE bool add_row(struct lister *lister, const struct origin *origin,
@@ -94,12 +91,11 @@ SL_INLINE bool add_row(struct lister *lister, const struct origin *origin,
 {
     sl_text *text = &lister->text;
 
-    if (!SL_RESERVE(*text, ROOM_BESIDE_TEXT + sl_escaped_room(SL_MAX_PACKET_TEXT) +
-                               3 * (size_t)packet->size))
+    if (!SL_RESERVE(*text, ROOM_BESIDE_TEXT + SL_MAX_PACKET_TEXT + 3 * (size_t)packet->size))
         return false;
 
     char *out = text->items + text->count;
-    sl_text_end_at(text, lister->json ? put_json(out, origin, packet, size)
+    sl_text_end_at(text, lister->json ? put_json(out, &lister->hundreds, origin, packet, size)
                                       : put_text(out, &lister->hundreds, origin, packet, size));
     return true;
 }
@@ -142,18 +138,25 @@ static bool add_packet(struct lister *lister, struct origin *origin, const struc
            add_row(lister, origin, packet, packet->size);
 }
 
+static SL_NOINLINE void add_origin(struct lister *lister)
+{
+    uint32_t source = lister->origin_count++;
+    const struct sl_capture_source *declared = &lister->capture->sources.items[source];
+    struct origin *origin = &lister->origins[source];
+
+    *origin = (struct origin){.ops = sl_protocol_ops(declared->config.protocol),
+                              .trace_id = declared->config.trace_id,
+                              .is_guess = declared->assume_sync};
+    origin->opening.size = (uint8_t)snprintf(
+        origin->opening.text, sizeof origin->opening.text,
+        "{\"trace_id\":%u,\"source\":%" PRIu32 ",\"offset\":", origin->trace_id, source);
+}
+
 /* Origins are set up as they are met, since a live capture can gain sources. */
 static struct origin *origin_of(struct lister *lister, uint32_t source)
 {
-    while (SL_UNLIKELY(lister->origin_count <= source)) {
-        uint32_t next = lister->origin_count++;
-        const struct sl_capture_source *declared = &lister->capture->sources.items[next];
-
-        lister->origins[next] = (struct origin){.ops = sl_protocol_ops(declared->config.protocol),
-                                                .source = next,
-                                                .trace_id = declared->config.trace_id,
-                                                .is_guess = declared->assume_sync};
-    }
+    while (SL_UNLIKELY(lister->origin_count <= source))
+        add_origin(lister);
     return &lister->origins[source];
 }
 

@@ -21,7 +21,7 @@ enum sl_status sl_follow_stacks(const struct sl_job *job, const struct sl_filter
 bool sl_write_folded(FILE *out, const struct sl_call_profile *profile,
                      const struct sl_filter *filter);
 
-/* Needs a profile with sites, and its counts settled. */
+/* Needs numbered sites, and its counts settled. */
 bool sl_write_callgrind(FILE *out, const struct sl_call_profile *profile);
 
 /* The JSON of Chrome's trace viewer, which Perfetto and speedscope read. */

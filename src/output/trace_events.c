@@ -1,6 +1,7 @@
 /* Slices are written as begin and end events in order, which nest however a reader rounds. */
 #include "output/element.h"
 #include "output/escape.h"
+#include "output/fields.h"
 #include "output/stacks.h"
 
 #include <inttypes.h>
@@ -8,6 +9,8 @@
 
 /* Tracks that the capture does not name as threads lie above the IDs that Linux gives out. */
 enum { FIRST_MADE_UP_ID = 1 << 22 };
+
+enum { EVENT_ROOM = 96 + SL_TEXT_SLACK }; /* up to its name */
 
 struct writer {
     FILE *out;
@@ -24,31 +27,34 @@ const char *sl_axis_text(enum sl_axis axis)
     return texts[axis];
 }
 
-static void begin_event(struct writer *writer, char phase, uint32_t index)
+static char *put_event(char *out, struct writer *writer, char phase, uint32_t index)
 {
     const struct sl_timeline_track *track = &writer->timeline->tracks.items[index];
     uint32_t process = track->process > 0 ? (uint32_t)track->process : FIRST_MADE_UP_ID;
     uint32_t thread = track->thread > 0 ? (uint32_t)track->thread : FIRST_MADE_UP_ID + 1 + index;
 
-    fprintf(writer->out, "%s{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32, writer->separator,
-            phase, process, thread);
+    out = sl_put(sl_put(out, writer->separator), "{\"ph\":\"");
+    *out++ = phase;
     writer->separator = ",\n";
+    out = sl_put_decimal(sl_put(out, "\",\"pid\":"), process);
+    return sl_put_decimal(sl_put(out, ",\"tid\":"), thread);
 }
 
 static void begin_timed_event(struct writer *writer, char phase, uint32_t track, uint64_t position,
                               const char *name)
 {
-    uint64_t place = sl_timeline_place(writer->timeline, track, position);
+    char text[EVENT_ROOM], *end = sl_put(put_event(text, writer, phase, track), ",\"ts\":");
 
-    begin_event(writer, phase, track);
-    fprintf(writer->out, ",\"ts\":%" PRIu64 ".%03u,\"name\":", place / 1000,
-            (unsigned)(place % 1000));
+    end = sl_put_quotient(end, sl_timeline_place(writer->timeline, track, position), 1000);
+    sl_write_up_to(writer->out, text, sl_put(end, ",\"name\":"));
     sl_write_escaped(writer->out, name, SL_FOR_JSON);
 }
 
 static void write_label(struct writer *writer, uint32_t track, const char *kind, const char *name)
 {
-    begin_event(writer, 'M', track);
+    char text[EVENT_ROOM];
+
+    sl_write_up_to(writer->out, text, put_event(text, writer, 'M', track));
     fprintf(writer->out, ",\"name\":\"%s\",\"args\":{\"name\":", kind);
     sl_write_escaped(writer->out, name, SL_FOR_JSON);
     fputs("}}", writer->out);

@@ -66,7 +66,8 @@ struct sl_protocol_ops {
     /* Optional. Gives equivalent states equal bytes, and returns how many of them matter. */
     size_t (*settle)(void *state);
 
-    /* Writes the packet's text, from its fields alone, and returns the end. */
+    /* Writes the packet's text, from its fields alone, and returns the end. It is printable ASCII
+     * without quotes or backslashes, so that JSON can hold it as it is. */
     char *(*text)(char *out, const struct sl_parsed *packet);
 
     /* Optional. The index of the last sync packet that lies wholly in the bytes, or `size`. */

@@ -3,6 +3,7 @@
 #include "isa/isa.h"
 #include "system/dynlib.h"
 #include "util/error.h"
+#include "util/map.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -45,9 +46,18 @@ static const struct dialect {
     {SL_ISA_T32, "thumbv7a", ""},
 };
 
+/* LLVM takes about a microsecond, and its text does not depend on the address. */
+enum { REMEMBERED_OPCODES = 1 << 14 };
+
+struct remembered {
+    uint64_t key;                  /* 0 in a free slot */
+    char raw[SL_DISASSEMBLY_SIZE]; /* empty for an unknown encoding */
+};
+
 struct sl_disassembler {
     struct llvm llvm;
     void *contexts[SL_COUNT_OF(dialects)];
+    struct remembered recent[REMEMBERED_OPCODES];
 };
 
 /* Returns the version, or 0. */
@@ -145,26 +155,40 @@ static void tidy(const char *raw, enum sl_isa isa, uint32_t opcode, uint64_t add
     if (distance && find_target(isa, opcode, address, distance + 1, &target))
         snprintf(text, SL_DISASSEMBLY_SIZE, "%.*s0x%" PRIx64, (int)(distance - raw), raw, target);
     else
-        snprintf(text, SL_DISASSEMBLY_SIZE, "%s", raw);
+        memcpy(text, raw, strlen(raw) + 1);
     while ((text = strpbrk(text, "\t\n")))
         *text = ' ';
+}
+
+static void ask_llvm(const struct sl_disassembler *disassembler, enum sl_isa isa, uint32_t opcode,
+                     unsigned size, char raw[SL_DISASSEMBLY_SIZE])
+{
+    const struct llvm *llvm = &disassembler->llvm;
+
+    for (size_t i = 0; i < SL_COUNT_OF(dialects); i++) {
+        void *context = disassembler->contexts[i];
+        if (dialects[i].isa == isa &&
+            llvm->disassemble(context, &opcode, size, 0, raw, SL_DISASSEMBLY_SIZE) == size) {
+            leave_it_block(llvm, context, sl_isa_classify(isa, opcode, 0, 0).it_length);
+            return;
+        }
+    }
+    *raw = '\0';
 }
 
 void sl_disassemble(struct sl_disassembler *disassembler, enum sl_isa isa, uint32_t opcode,
                     uint64_t address, char text[SL_DISASSEMBLY_SIZE])
 {
-    const struct llvm *llvm = &disassembler->llvm;
     unsigned size = isa == SL_ISA_T32 ? sl_t32_size((uint16_t)opcode) : 4;
-    char raw[SL_DISASSEMBLY_SIZE];
+    uint64_t key = (isa + UINT64_C(1)) << 32 | opcode;
+    struct remembered *known = &disassembler->recent[sl_hash(key) % REMEMBERED_OPCODES];
 
-    for (size_t i = 0; i < SL_COUNT_OF(dialects); i++) {
-        void *context = disassembler->contexts[i];
-        if (dialects[i].isa == isa &&
-            llvm->disassemble(context, &opcode, size, address, raw, sizeof raw) == size) {
-            leave_it_block(llvm, context, sl_isa_classify(isa, opcode, address, 0).it_length);
-            tidy(raw, isa, opcode, address, text);
-            return;
-        }
+    if (known->key != key)
+        ask_llvm(disassembler, isa, opcode, size, known->raw);
+    known->key = key;
+    if (*known->raw) {
+        tidy(known->raw, isa, opcode, address, text);
+        return;
     }
     if (isa == SL_ISA_T32)
         opcode = size == 2 ? opcode & 0xffff : opcode << 16 | opcode >> 16;

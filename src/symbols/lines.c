@@ -206,3 +206,11 @@ const struct sl_scope *sl_binary_outermost_scope_at(struct sl_binary *binary, ui
         scope = scope->caller;
     return scope;
 }
+
+struct sl_line sl_binary_function_line(struct sl_binary *binary, uint64_t start)
+{
+    const struct sl_scope *scope = sl_binary_outermost_scope_at(binary, start);
+
+    return scope && scope->declaration.file ? scope->declaration
+                                            : sl_binary_line_at(binary, start, NULL);
+}

@@ -37,6 +37,10 @@ const struct sl_scope *sl_binary_scope_at(struct sl_binary *binary, uint64_t lin
 const struct sl_scope *sl_binary_outermost_scope_at(struct sl_binary *binary,
                                                     uint64_t link_address);
 
+/* Where the function that starts there is declared, or else the line of that address, which can
+ * belong to something that was inlined. */
+struct sl_line sl_binary_function_line(struct sl_binary *binary, uint64_t start);
+
 /* A row of a line table. Several can share an address, and then all but the last are empty. */
 struct sl_line_row {
     uint64_t address;

@@ -108,17 +108,11 @@ struct sl_location sl_locate(struct sl_symbols *symbols, const struct sl_code *c
                              unsigned spaces, uint64_t address)
 {
     struct sl_file_place place = sl_file_place_of(code, spaces, address);
-    struct sl_location location = {
-        .file_offset = place.offset, .link_address = place.offset, .span = place.span};
-    uint64_t end;
+    struct sl_binary *binary = place.image ? sl_symbols_binary(symbols, place.image) : NULL;
+    if (!binary)
+        return (struct sl_location){.link_address = place.offset};
 
-    location.binary = place.image ? sl_symbols_binary(symbols, place.image) : NULL;
-    if (location.binary) {
-        location.image = place.image;
-        location.link_address = sl_binary_link_address(location.binary, place.offset);
-        location.function = sl_binary_function_at(location.binary, location.link_address, &end);
-        if (end > location.link_address)
-            location.span = SL_MIN(place.span, end - location.link_address);
-    }
-    return location;
+    uint64_t link_address = sl_binary_link_address(binary, place.offset);
+    return (struct sl_location){place.image, binary,
+                                sl_binary_function_at(binary, link_address, NULL), link_address};
 }

@@ -37,9 +37,7 @@ struct sl_location {
     const struct sl_image *image;       /* NULL if no file is mapped there */
     struct sl_binary *binary;           /* NULL if `image` is */
     const struct sl_function *function; /* NULL outside every symbol */
-    uint64_t file_offset;
     uint64_t link_address; /* the offset into the function is link_address - function->start */
-    uint64_t span;         /* bytes from here with the same image and function; at least 1 */
 };
 
 /* Costs a scan of the code map, a lock and a binary search: cache it for each block. */

@@ -6,19 +6,29 @@
  */
 enum { LARGE_BYTES = 4 << 20 };
 
-bool sl_array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+static bool resize(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
-    size_t extra = *capacity * item_size < LARGE_BYTES ? *capacity + 8 : *capacity / 8;
-    size_t larger = SL_MAX(needed, *capacity + extra);
     void *memory;
 
     memcpy(&memory, items, sizeof memory);
-    memory = reallocarray(memory, larger, item_size);
+    memory = reallocarray(memory, wanted, item_size);
     if (!memory)
         return false;
     memcpy(items, &memory, sizeof memory);
-    *capacity = larger;
+    *capacity = wanted;
     return true;
+}
+
+bool sl_array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    size_t extra = *capacity * item_size < LARGE_BYTES ? *capacity + 8 : *capacity / 8;
+    return resize(items, capacity, SL_MAX(needed, *capacity + extra), item_size);
+}
+
+void sl_array_trim(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (*capacity > count + 1)
+        resize(items, capacity, count + 1, item_size); /* a size of 0 would free it */
 }
 
 bool sl_array_extend(void *items, size_t *count, size_t *capacity, size_t needed, size_t item_size)

@@ -27,6 +27,13 @@ bool sl_array_extend(void *items, size_t *count, size_t *capacity, size_t needed
      sl_array_extend(&(array).items, &(array).count, &(array).capacity, needed,                    \
                      sizeof(__typeof__(*(array).items))))
 
+void sl_array_trim(void *items, size_t count, size_t *capacity, size_t item_size);
+
+/* Gives back the room that is not in use, if the allocator will take it. */
+#define SL_TRIM(array)                                                                             \
+    sl_array_trim(&(array).items, (array).count, &(array).capacity,                                \
+                  sizeof(__typeof__(*(array).items)))
+
 /* Appends a value; false if memory runs out. */
 #define SL_APPEND(array, ...)                                                                      \
     (SL_RESERVE(array, 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))

@@ -39,7 +39,6 @@ TEST(bytes_that_are_not_utf8_do_not_pass)
 TEST(each_format_keeps_its_own_markup_out)
 {
     expect(SL_FOR_JSON, "</script>\"\\\t", "\"\\u003c/script>\\\"\\\\\\u0009\"");
-    expect(SL_FOR_HTML, "<a b='c'>&\"", "&lt;a b=&#39;c&#39;&gt;&amp;&quot;");
     expect(SL_FOR_CSV, "a,\"b\"\n", "\"a,\"\"b\"\"\\x0a\"");
     expect(SL_FOR_CSV, "=1+1", "\"'=1+1\"");
     expect(SL_FOR_CSV, "", "\"\"");
@@ -48,12 +47,22 @@ TEST(each_format_keeps_its_own_markup_out)
 TEST(a_long_text_of_the_longest_escapes_fits)
 {
     enum { COUNT = 500 };
-    char text[COUNT + 1] = "", wanted[6 * COUNT + 1] = "";
+    char text[COUNT + 1] = "", wanted[6 * COUNT + 3] = "\"";
 
-    memset(text, '"', COUNT);
+    memset(text, '<', COUNT);
     for (size_t i = 0; i < COUNT; i++)
-        sl_put(wanted + 6 * i, "&quot;");
-    expect(SL_FOR_HTML, text, wanted);
+        sl_put(wanted + 1 + 6 * i, "\\u003c\"");
+    expect(SL_FOR_JSON, text, wanted);
+}
+
+TEST(no_character_of_a_long_text_is_split)
+{
+    enum { COUNT = 500 };
+    char text[3 * COUNT + 1] = "";
+
+    for (size_t i = 0; i < COUNT; i++)
+        sl_put(text + 3 * i, "€");
+    expect(SL_FOR_TERMINAL, text, text);
 }
 
 TEST(numbers_read_well)
@@ -74,6 +83,7 @@ int main(void)
         cmocka_unit_test(bytes_that_are_not_utf8_do_not_pass),
         cmocka_unit_test(each_format_keeps_its_own_markup_out),
         cmocka_unit_test(a_long_text_of_the_longest_escapes_fits),
+        cmocka_unit_test(no_character_of_a_long_text_is_split),
         cmocka_unit_test(numbers_read_well),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

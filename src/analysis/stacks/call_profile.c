@@ -21,24 +21,12 @@ static bool add_root(struct sl_open_stretch *stretch)
     return SL_EXTEND(stretch->tree.nodes, root + 1) && SL_APPEND(stretch->roots, root);
 }
 
-SL_INLINE uint32_t site_number(struct sl_call_profile *profile, uint64_t site)
-{
-    if (!profile->with_sites || !site || profile->sites.count >= SL_MAX_CALL_SITES - 1)
-        return 0;
-
-    uint64_t *known = sl_map_at_hot(&profile->site_numbers, site);
-    if (known && !*known && SL_APPEND(profile->sites, site))
-        *known = profile->sites.count;
-    profile->routines.out_of_memory |= !known || !*known;
-    return known ? (uint32_t)*known : 0;
-}
-
 static bool descend(struct sl_call_profile *profile, struct sl_open_stretch *stretch,
                     struct sl_stack_frame *frame)
 {
     size_t before = stretch->tree.nodes.count;
-    uint32_t node = sl_call_tree_child(&stretch->tree, stretch->current, frame->routine,
-                                       site_number(profile, frame->site));
+    uint32_t node =
+        sl_call_tree_child(&stretch->tree, stretch->current, frame->routine, frame->site);
 
     profile->open_nodes += stretch->tree.nodes.count - before;
     frame->mark = stretch->current = node;
@@ -171,8 +159,7 @@ static bool take_change(void *user, struct sl_stack *stack, enum sl_stack_change
     }
 
     const struct sl_map *children = &stretch->tree.children;
-    uint32_t site = profile->with_sites ? site_number(profile, frame->site) : 0;
-    uint64_t key = sl_call_key(stretch->current, frame->routine, site);
+    uint64_t key = sl_call_key(stretch->current, frame->routine, frame->site);
     const struct sl_map_slot *slot = &children->slots[sl_hash(key) & (children->capacity - 1)];
     if (SL_UNLIKELY(slot->key != key))
         return take_any_change(profile, stack, change);
@@ -193,8 +180,6 @@ void sl_call_profile_release(struct sl_call_profile *profile)
         free(stretch->roots.items);
     }
     free(profile->stretches.items);
-    free(profile->sites.items);
-    sl_map_release(&profile->site_numbers);
     sl_call_tree_release(&profile->tree);
     sl_routines_release(&profile->routines);
 }

@@ -8,15 +8,12 @@
 
 struct sl_open_stretch;
 
-/* Zero it, then set routines.counts and the two choices. */
+/* Zero it, then set up the routines. */
 struct sl_call_profile {
-    bool by_thread;  /* each stack starts with its thread */
-    bool with_sites; /* calls from different places are different nodes */
+    bool by_thread; /* each stack starts with its thread */
     struct sl_routines routines;
     struct sl_call_tree tree;
-    SL_ARRAY(uint64_t) sites; /* link addresses, by a node's site less one */
 
-    struct sl_map site_numbers;
     SL_ARRAY(struct sl_open_stretch) stretches; /* by thread */
     size_t open_nodes, most_open_nodes;         /* in all of those */
 };

@@ -54,9 +54,11 @@ void sl_routines_release(struct sl_routines *routines)
         if (!routine->function)
             free((char *)routine->name);
     free(routines->list.items);
+    free(routines->sites.items);
     sl_map_release(&routines->by_image);
     sl_map_release(&routines->by_address);
     sl_map_release(&routines->by_name);
+    sl_map_release(&routines->by_site);
 }
 
 static uint32_t nameless_of_entry(struct sl_routines *routines, struct sl_image_counts *entry)
@@ -148,6 +150,19 @@ uint32_t sl_routine_entered_at(struct sl_routines *routines, const struct sl_cod
     if (routines->list.items[point->home].kind != SL_ROUTINE_NAMELESS)
         return point->home;
     return routine_at(routines, point->home, point->link_address, NULL);
+}
+
+uint32_t sl_call_site_at(struct sl_routines *routines, uint64_t link_address)
+{
+    if (!routines->numbers_sites || link_address == SL_MAP_NO_KEY ||
+        routines->sites.count >= SL_MAX_CALL_SITES - 1)
+        return 0;
+
+    uint64_t *known = sl_map_at(&routines->by_site, link_address);
+    if (known && !*known && SL_APPEND(routines->sites, link_address))
+        *known = routines->sites.count;
+    routines->out_of_memory |= !known || !*known;
+    return known ? (uint32_t)*known : 0;
 }
 
 bool sl_filter_has_routine(const struct sl_filter *filter, const struct sl_routine *routine)

@@ -14,14 +14,9 @@ enum sl_routine_kind {
 };
 
 /* The routines that always exist. */
-enum {
-    SL_NO_ROUTINE,
-    SL_UNKNOWN_CALLERS,
-    SL_MISSING_CODE,
-    SL_DEEPER_CALLS,
-    SL_OTHER_STACKS,
-    SL_MAX_ROUTINES = 1 << 21
-};
+enum { SL_NO_ROUTINE, SL_UNKNOWN_CALLERS, SL_MISSING_CODE, SL_DEEPER_CALLS, SL_OTHER_STACKS };
+
+enum { SL_MAX_ROUTINES = 1 << 21, SL_MAX_CALL_SITES = 1 << 21 };
 
 struct sl_routine {
     const char *name;
@@ -37,9 +32,11 @@ struct sl_routine {
 /* A zeroed one, with its counts set, is ready for sl_routines_begin_capture. */
 struct sl_routines {
     struct sl_counts *counts; /* owns the images and their symbols */
+    bool numbers_sites;       /* so that calls from different places can be told apart */
     SL_ARRAY(struct sl_routine) list;
-    struct sl_map by_image; /* of the present capture, to its nameless routine */
-    struct sl_map by_address, by_name;
+    SL_ARRAY(uint64_t) sites; /* link addresses, by number less one */
+    struct sl_map by_image;   /* of the present capture, to its nameless routine */
+    struct sl_map by_address, by_name, by_site;
     bool out_of_memory; /* sticky; the answers since then are SL_MISSING_CODE */
 };
 
@@ -60,6 +57,9 @@ struct sl_code_point sl_routines_locate(struct sl_routines *routines, const stru
 
 /* The routine that a call to the point enters. */
 uint32_t sl_routine_entered_at(struct sl_routines *routines, const struct sl_code_point *point);
+
+/* The number of a place that calls are made from, or 0 if it gets none. */
+uint32_t sl_call_site_at(struct sl_routines *routines, uint64_t link_address);
 
 /* A routine that is not code. The name is copied. */
 uint32_t sl_routine_named(struct sl_routines *routines, enum sl_routine_kind kind,

@@ -71,7 +71,7 @@ void sl_stack_lose(struct sl_stack_editor *editor)
 }
 
 static void enter(struct sl_stack_editor *editor, const struct arrival *at, uint64_t return_address,
-                  uint64_t site, enum sl_stack_change change)
+                  uint32_t site, enum sl_stack_change change)
 {
     struct sl_stack *stack = editor->stack;
     uint32_t routine = sl_routine_entered_at(editor->routines, at->point);

@@ -20,7 +20,7 @@ SL_INLINE void sl_stack_tell(struct sl_stack_editor *editor, enum sl_stack_chang
 }
 
 SL_INLINE void sl_stack_push(struct sl_stack_editor *editor, uint32_t routine, uint32_t home,
-                             uint64_t return_address, uint64_t site, enum sl_stack_change change)
+                             uint64_t return_address, uint32_t site, enum sl_stack_change change)
 {
     struct sl_stack *stack = editor->stack;
 

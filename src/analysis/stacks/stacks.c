@@ -13,24 +13,19 @@ struct step {
     uint32_t home;      /* none if the range spans several functions */
     uint32_t next_home; /* NO_HOME if what follows can change the stack */
     uint32_t instructions;
-    uint8_t transfer;
-    bool is_plain_entry; /* it starts a function, and not one of the setjmp family */
-};
-
-/* The rest, for the rules. */
-struct detail {
-    struct sl_code_point point;
-    uint64_t site;
+    uint32_t site : 24; /* if it calls */
+    uint32_t transfer : 7;
+    bool is_plain_entry : 1; /* it starts a function, and not one of the setjmp family */
 };
 
 struct sl_stacks {
     const struct sl_capture *capture;
     struct sl_stack_editor editor;
     SL_ARRAY(struct sl_stack *) threads;
-    struct sl_map by_key;            /* to 1 + an index in `threads` */
-    struct sl_stack **running;       /* by source; NULL at first */
-    SL_ARRAY(struct step) steps;     /* by edge */
-    SL_ARRAY(struct detail) details; /* by block */
+    struct sl_map by_key;                  /* to 1 + an index in `threads` */
+    struct sl_stack **running;             /* by source; NULL at first */
+    SL_ARRAY(struct step) steps;           /* by edge */
+    SL_ARRAY(struct sl_code_point) points; /* by block, for the rules */
     uint32_t generation;
     bool in_time_order;
     bool is_selected;
@@ -67,7 +62,7 @@ void sl_stacks_free(struct sl_stacks *stacks)
     sl_map_release(&stacks->by_key);
     free(stacks->running);
     free(stacks->steps.items);
-    free(stacks->details.items);
+    free(stacks->points.items);
     free(stacks);
 }
 
@@ -158,7 +153,7 @@ static bool follow_graph(struct sl_stacks *stacks, const struct sl_graph *graph)
         stacks->steps.count = 0;
     stacks->generation = graph->generation;
     return SL_EXTEND(stacks->steps, 2 * (size_t)graph->block_count) &&
-           SL_EXTEND(stacks->details, graph->block_count);
+           SL_EXTEND(stacks->points, graph->block_count);
 }
 
 static enum sl_transfer_of_control transfer_of(const struct sl_range *range)
@@ -195,7 +190,7 @@ static void depart(struct sl_stacks *stacks, const struct sl_graph *graph, uint3
     stacks->editor.stack->departure =
         (struct sl_departure){.target = SL_NO_ADDRESS,
                               .return_address = range->end,
-                              .site = stacks->details.items[edge / 2].site,
+                              .site = stacks->steps.items[edge].site,
                               .transfer = stacks->steps.items[edge].transfer};
 }
 
@@ -216,27 +211,28 @@ static SL_NOINLINE void take_slowly(struct sl_stacks *stacks, const struct sl_gr
     struct sl_place place = sl_place_of(graph, edge);
     struct sl_counted_run rest = sl_run_of(range);
     struct sl_routines *routines = stacks->editor.routines;
-    struct detail *detail = &stacks->details.items[edge / 2];
+    struct sl_code_point *point = &stacks->points.items[edge / 2];
     struct sl_counted_run part;
 
     do {
         uint64_t address = rest.start, span;
-        detail->point = sl_routines_locate(routines, &place, address, &span);
+        *point = sl_routines_locate(routines, &place, address, &span);
         part = sl_cut_placed_run(&rest, &place, span);
-        sl_stack_arrive(&stacks->editor, address, &detail->point);
+        sl_stack_arrive(&stacks->editor, address, point);
         count(stacks, part.instructions);
     } while (rest.size);
 
-    uint32_t home = detail->point.home;
+    uint32_t home = point->home;
     bool is_whole = part.instructions == range->instructions;
     enum sl_transfer_of_control transfer = transfer_of(range);
-    detail->site = detail->point.link_address + part.size - part.last_size;
+    uint64_t last = point->link_address + part.size - part.last_size;
     stacks->steps.items[edge] =
         (struct step){.home = is_whole ? home : SL_NO_ROUTINE,
                       .next_home = transfer == SL_GOES_ON ? home : NO_HOME,
                       .instructions = range->instructions,
+                      .site = transfer == SL_CALLS ? sl_call_site_at(routines, last) : 0,
                       .transfer = transfer,
-                      .is_plain_entry = is_whole && detail->point.starts_function &&
+                      .is_plain_entry = is_whole && point->starts_function &&
                                         !routines->list.items[home].saves_context};
 }
 
@@ -253,7 +249,7 @@ SL_INLINE bool take_short_cut(struct sl_stacks *stacks, const struct sl_graph *g
         if (!next->is_plain_entry || stack->frames.count >= SL_MAX_FRAMES)
             return false;
         sl_stack_push(editor, next->home, next->home, graph->ranges[from].end,
-                      stacks->details.items[from / 2].site, SL_STACK_CALL);
+                      stacks->steps.items[from].site, SL_STACK_CALL);
         return true;
     }
     if (stack->frames.count < 2 || !next->home)
@@ -281,8 +277,7 @@ static SL_NOINLINE uint64_t take_by_rules(struct sl_stacks *stacks, const struct
         take_slowly(stacks, graph, edge);
         return 0;
     }
-    sl_stack_arrive(&stacks->editor, graph->ranges[edge].start,
-                    &stacks->details.items[edge / 2].point);
+    sl_stack_arrive(&stacks->editor, graph->ranges[edge].start, &stacks->points.items[edge / 2]);
     return stacks->steps.items[edge].instructions;
 }
 

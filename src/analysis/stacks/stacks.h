@@ -25,7 +25,7 @@ enum sl_transfer_of_control {
 struct sl_departure {
     uint64_t target;         /* or SL_NO_ADDRESS */
     uint64_t return_address; /* if it is a call */
-    uint64_t site;           /* the link address of the branch */
+    uint32_t site;           /* likewise; see sl_call_site_at */
     uint8_t transfer;        /* enum sl_transfer_of_control */
     bool is_interrupted;     /* the thread may have run unseen since */
 };
@@ -33,8 +33,8 @@ struct sl_departure {
 struct sl_stack_frame {
     uint64_t return_address; /* or SL_NO_ADDRESS */
     uint64_t landing;        /* where its latest setjmp returned, or SL_NO_ADDRESS */
-    uint64_t site;           /* of the call, in the caller; 0 if unknown */
     uint64_t mark;           /* the observer's */
+    uint32_t site;           /* of the call, in the caller; 0 if unknown */
     uint32_t routine;
     uint32_t home;    /* SL_NO_ROUTINE for an exception */
     bool is_selected; /* see sl_mark_selected_frame */

@@ -73,7 +73,7 @@ bool sl_call_tree_sum_inclusive(const struct sl_call_tree *tree, const uint32_t 
                                 size_t group_count, uint64_t *sums)
 {
     uint32_t *counted = calloc(group_count, sizeof *counted); /* the node that last added to each */
-    uint32_t path[SL_MAX_DEPTH + 3] = {0};
+    uint32_t path[SL_DEEPEST_NODE + 1] = {0};
 
     if (!counted)
         return false;

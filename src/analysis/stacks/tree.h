@@ -7,7 +7,7 @@
 enum {
     SL_MAX_DEPTH = 1024,     /* frames below this many become SL_DEEPER_CALLS and the innermost */
     SL_MAX_STACKS = 1000000, /* later stacks become SL_OTHER_STACKS and the innermost frame */
-    SL_MAX_CALL_SITES = 1 << 21
+    SL_DEEPEST_NODE = SL_MAX_DEPTH + 2
 };
 
 struct sl_call_node {
@@ -15,7 +15,7 @@ struct sl_call_node {
     uint64_t calls;
     uint64_t total; /* once finished: with its descendants' */
     uint32_t parent, routine;
-    uint32_t site; /* a number for the place of the call, or 0 */
+    uint32_t site; /* the number of the call's place, or 0 */
     uint32_t depth;
     uint32_t first_child, next_sibling; /* once finished; 0 for none */
 };

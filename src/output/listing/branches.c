@@ -55,8 +55,8 @@ static char *put_to(char *out, const struct sl_site *site, bool followed,
 static bool describe(struct sl_lister *lister, uint32_t edge)
 {
     const struct sl_listing *listing = lister->listing;
-    const struct sl_range *range = &lister->cache.graph->ranges[edge];
-    const struct sl_view *view = sl_graph_view_of(lister->cache.graph, edge);
+    const struct sl_range *range = &lister->graph->ranges[edge];
+    const struct sl_view *view = sl_graph_view_of(lister->graph, edge);
     struct sl_site to = sl_site_at(listing, view, range->start);
     struct sl_site from = sl_site_at(listing, view, range->end - range->last_size);
     char *start = sl_text_room(&lister->cache.pool, sl_site_room(&to) + sl_site_room(&from));
@@ -80,7 +80,7 @@ static bool describe(struct sl_lister *lister, uint32_t edge)
 /* Keeps the last edge's branch for later, when edge numbers may have lost their meaning. */
 static void hold(struct sl_lister *lister, uint32_t edge, const char *from, struct halves halves)
 {
-    const struct sl_graph *graph = lister->cache.graph;
+    const struct sl_graph *graph = lister->graph;
     sl_text *held = &lister->track->held;
 
     held->count = 0;

@@ -170,7 +170,7 @@ static struct sl_stack_origin origin_of(const struct sl_track *track)
 static size_t take_ranges(struct sl_lister *lister, const uint32_t *edges, size_t count)
 {
     lister->out_of_memory |= !sl_stacks_add_ranges(stacks_of(lister), origin_of(lister->track),
-                                                   lister->cache.graph, edges, count);
+                                                   lister->graph, edges, count);
     return count;
 }
 

@@ -57,7 +57,7 @@ static char *put_json(char *out, const struct sl_listed_instruction *instruction
 }
 
 static bool describe_instruction(struct sl_lister *lister,
-                                 const struct sl_listed_instruction *instruction)
+                                 struct sl_listed_instruction *instruction)
 {
     const struct sl_listing *listing = lister->listing;
     char text[SL_DISASSEMBLY_SIZE] = "";

@@ -84,14 +84,16 @@ static bool is_selected(const struct sl_listing *listing, const struct place *pl
 }
 
 static bool describe_instruction(struct sl_lister *lister,
-                                 const struct sl_listed_instruction *instruction)
+                                 struct sl_listed_instruction *instruction)
 {
     const struct sl_listing *listing = lister->listing;
     struct place place = place_of(listing, &instruction->site);
+    uint64_t key = key_of(&place);
 
     /* Line 0 marks code that the compiler could not give to any one line. */
-    if (place.line.file && place.line.number == 0)
+    if ((place.line.file && place.line.number == 0) || key == instruction->latest_key)
         return true;
+    instruction->latest_key = key;
     if (listing->format != SL_LIST_CSV &&
         !sl_source_text(lister->state, place.site->location.image, place.line, place.text))
         return false;
@@ -108,7 +110,7 @@ static bool describe_instruction(struct sl_lister *lister,
         case SL_LIST_JSONL: out = put_json(out, &place); break;
         }
     }
-    sl_end_pooled_row(lister, out, key_of(&place));
+    sl_end_pooled_row(lister, out, key);
     return true;
 }
 

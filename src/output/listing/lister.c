@@ -131,8 +131,7 @@ static void list_ranges(struct sl_lister *lister, struct sl_cursor *cursor)
                      ? trail->events.items[cursor->event_at].after
                      : trail->edges.count;
 
-    if (!view->ranges ||
-        (!view->state_size && !view->open && !sl_track_is_selected(lister->track))) {
+    if (!view->state_size && !view->open && !sl_track_is_selected(lister->track)) {
         cursor->edge_at = end;
         return;
     }
@@ -204,10 +203,12 @@ bool sl_lister_step(struct sl_lister *lister, struct sl_cursor *cursor)
     const struct sl_element *element = sl_cursor_element(cursor);
 
     lister->track = &lister->tracks[cursor->batch.source];
+    lister->graph = cursor->batch.graph;
     if (element) {
         list_element(lister, element);
         cursor->event_at++;
-    } else if (sl_edge_cache_prepare(&lister->cache, cursor->batch.graph)) {
+    } else if (!lister->listing->view->describe ||
+               sl_edge_cache_prepare(&lister->cache, lister->graph)) {
         list_ranges(lister, cursor);
     } else {
         lister->out_of_memory = true;

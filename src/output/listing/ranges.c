@@ -56,8 +56,8 @@ static char *put_json(char *out, const struct sl_range *range, const struct sl_s
 static bool describe(struct sl_lister *lister, uint32_t edge)
 {
     const struct sl_listing *listing = lister->listing;
-    const struct sl_range *range = &lister->cache.graph->ranges[edge];
-    const struct sl_view *view = sl_graph_view_of(lister->cache.graph, edge);
+    const struct sl_range *range = &lister->graph->ranges[edge];
+    const struct sl_view *view = sl_graph_view_of(lister->graph, edge);
     struct sl_site site = {.is_selected = true};
 
     if (listing->format != SL_LIST_CSV || listing->filter.functions.count)

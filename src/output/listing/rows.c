@@ -2,6 +2,8 @@
 
 #include "isa/isa.h"
 
+enum { PREFIX_STEP = 32 };
+
 /* Comes before each row's text. */
 struct row {
     uint64_t key;
@@ -22,8 +24,8 @@ static void read_opcode(struct sl_listed_instruction *instruction, const struct 
 bool sl_describe_instructions(struct sl_lister *lister, uint32_t edge,
                               sl_instruction_describer *describe)
 {
-    const struct sl_view *view = sl_graph_view_of(lister->cache.graph, edge);
-    struct sl_listed_instruction instruction = {.range = &lister->cache.graph->ranges[edge]};
+    const struct sl_view *view = sl_graph_view_of(lister->graph, edge);
+    struct sl_listed_instruction instruction = {.range = &lister->graph->ranges[edge]};
     uint64_t address = instruction.range->start;
 
     for (uint32_t i = 0; i < instruction.range->instructions; i++) {
@@ -52,21 +54,31 @@ void sl_end_pooled_row(struct sl_lister *lister, const char *end, uint64_t key)
     sl_text_end_at(pool, end);
 }
 
-static void list_rows(struct sl_lister *lister, const char *text, const char *end, uint64_t *key)
+/* Returns the key of the latest row. */
+SL_INLINE uint64_t list_rows(struct sl_lister *lister, const char *text, size_t size, size_t rows,
+                             uint64_t key)
 {
-    for (struct row row; text < end; text += row.size) {
+    const char *prefix = lister->track->prefix;
+    size_t prefix_size = lister->track->prefix_size;
+    char *out = sl_text_room(lister->out, size + rows * prefix_size);
+
+    if (!out) {
+        lister->out_of_memory = true;
+        return key;
+    }
+    for (const char *end = text + size; text < end;) {
+        struct row row;
         memcpy(&row, text, sizeof row);
         text += sizeof row;
-
-        bool repeats = row.key && row.key == *key;
-        *key = row.key;
-        if (repeats || !row.size)
-            continue;
-
-        char *out = sl_begin_row(lister, row.size);
-        if (out)
-            sl_text_end_at(lister->out, sl_put_in_steps(out, text, row.size, SL_COPY_SLACK));
+        if (row.size && (!row.key || row.key != key)) {
+            out = sl_put_in_steps(out, prefix, prefix_size, PREFIX_STEP);
+            out = sl_put_bytes(out, text, row.size);
+        }
+        key = row.key;
+        text += row.size;
     }
+    sl_text_end_at(lister->out, out);
+    return key;
 }
 
 size_t sl_list_pooled_rows(struct sl_lister *lister, const uint32_t *edges, size_t count)
@@ -80,11 +92,11 @@ size_t sl_list_pooled_rows(struct sl_lister *lister, const uint32_t *edges, size
 
     while (done < count && lister->out->count < out_limit &&
            lister->cache.pool.count < pool_limit) {
-        size_t size;
+        size_t size, most_rows = lister->graph->ranges[edges[done]].instructions;
         const char *text = sl_edge_text(lister, edges[done++], &size);
         if (!text)
             break;
-        list_rows(lister, text, text + size, key);
+        *key = list_rows(lister, text, size, most_rows, *key);
     }
     return done;
 }

@@ -10,11 +10,12 @@ struct sl_listed_instruction {
     struct sl_site site;
     uint32_t opcode; /* as for sl_isa_classify */
     unsigned size;
+    uint64_t latest_key; /* for the describer: 0 at the start of each range */
 };
 
 /* Adds the instruction's row, if it has one, to the pool; false if memory runs out. */
 typedef bool sl_instruction_describer(struct sl_lister *lister,
-                                      const struct sl_listed_instruction *instruction);
+                                      struct sl_listed_instruction *instruction);
 
 bool sl_describe_instructions(struct sl_lister *lister, uint32_t edge,
                               sl_instruction_describer *describe);

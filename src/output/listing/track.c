@@ -61,16 +61,6 @@ static char *put_origin(char *out, const struct sl_track *track, const char *nam
                                                  : put_text_origin(out, track, name);
 }
 
-static char *put_seconds(char *out, uint64_t nanoseconds)
-{
-    char *point = sl_put_decimal(out, nanoseconds / NANOSECONDS);
-
-    /* The added digit keeps the leading zeros, and then makes way for the point. */
-    out = sl_put_decimal(point, NANOSECONDS + nanoseconds % NANOSECONDS);
-    *point = '.';
-    return out;
-}
-
 static void update_time(struct sl_track *track)
 {
     const struct sl_listing *listing = track->listing;
@@ -81,7 +71,9 @@ static void update_time(struct sl_track *track)
     if (track->time && listing->format == SL_LIST_JSONL)
         out = sl_put(sl_put_decimal(sl_put(out, "\"time\":"), time), ",");
     else if (track->time && listing->format == SL_LIST_TEXT)
-        out = sl_put(clock->known ? put_seconds(out, time) : sl_put_decimal(out, time), "  ");
+        out = sl_put(clock->known ? sl_put_quotient(out, time, NANOSECONDS)
+                                  : sl_put_decimal(out, time),
+                     "  ");
     track->prefix_size = (size_t)(out - track->prefix);
     track->time_is_selected = sl_filter_has_time(&listing->filter, track->capture, track->time);
 }

@@ -15,8 +15,9 @@ struct sl_lister {
     const struct sl_capture *capture;
     struct sl_track *tracks; /* by source */
     sl_text *out;
-    bool out_of_memory;     /* sticky */
-    struct sl_track *track; /* of the batch in hand */
+    bool out_of_memory;           /* sticky */
+    struct sl_track *track;       /* of the batch in hand */
+    const struct sl_graph *graph; /* likewise */
     struct sl_edge_cache cache;
     void *state; /* the view's, for all sources */
 };
@@ -33,11 +34,11 @@ struct sl_listing_view {
     void *(*open)(struct sl_lister *lister);
     void (*close)(void *state);
 
-    /* Appends an edge's fixed text, in any layout that `ranges` understands, to the cache's pool.
-     * False if memory runs out. */
+    /* Optional. Appends an edge's fixed text, in any layout that `ranges` understands, to the
+     * cache's pool. False if memory runs out. */
     bool (*describe)(struct sl_lister *lister, uint32_t edge);
 
-    /* Optional. Writes the rows of the first edges, and returns how many edges that was. */
+    /* Writes the rows of the first edges, and returns how many edges that was. */
     size_t (*ranges)(struct sl_lister *lister, const uint32_t *edges, size_t count);
 
     /* Optional. Sees each other element before the track does, and may write rows too. */

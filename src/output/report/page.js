@@ -51,7 +51,7 @@ function offerModes(container, modes) {
 // ---- Summary ----
 
 function noticeOn(image) {
-  if (!image.summary.bytes?.covered && !image.executed?.length) return null;
+  if (!image.summary.bytes?.covered) return null;
   if (image.symbols === "none") return ["No symbols, so code is shown by address", image.image];
   if (image.symbols === "exported")
     return ["Stripped, so only exported functions have names", image.image];

@@ -142,7 +142,8 @@ static bool write_functions(FILE *out, const struct sl_call_profile *profile,
 bool sl_report_profile(FILE *out, const struct sl_call_profile *profile,
                        struct sl_disassembler *disassembler)
 {
-    struct sl_coverage_output coverage = {.out = out, .counts = profile->routines.counts};
+    struct sl_coverage_output coverage = {
+        .out = out, .counts = profile->routines.counts, .omits_addresses = true};
 
     begin_data(out, "flame");
     write_flame(out, profile);
