@@ -36,6 +36,7 @@ void dcd_release_memory(struct dcd_handle *handle)
         free_accessor(*accessor);
     free(handle->accessors.items);
     free(handle->code.regions.items);
+    free(handle->code.hulls.items);
 }
 
 static size_t read_by_callback(void *user, uint64_t address, unsigned spaces, uint8_t trace_id,

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* Mappings and dumps come in order of address, more or less, so a search passes most groups by. */
+enum { GROUP = 32 };
+
 struct sl_code *sl_code_new(void)
 {
     return calloc(1, sizeof(struct sl_code));
@@ -15,7 +18,26 @@ void sl_code_free(struct sl_code *code)
         if (code->regions.items[i].release)
             code->regions.items[i].release(code->regions.items[i].user);
     free(code->regions.items);
+    free(code->hulls.items);
     free(code);
+}
+
+static bool enclose_full_groups(struct sl_code *code)
+{
+    size_t groups = code->regions.count / GROUP;
+
+    code->hulls.count = SL_MIN(code->hulls.count, groups);
+    while (code->hulls.count < groups) {
+        const struct sl_region *group = code->regions.items + code->hulls.count * GROUP;
+        struct sl_hull hull = {UINT64_MAX, 0};
+
+        for (size_t i = 0; i < GROUP; i++)
+            hull = (struct sl_hull){SL_MIN(hull.first, group[i].first),
+                                    SL_MAX(hull.last, group[i].last)};
+        if (!SL_APPEND(code->hulls, hull))
+            return false;
+    }
+    return true;
 }
 
 enum sl_status sl_code_add(struct sl_code *code, const struct sl_region *region)
@@ -26,7 +48,7 @@ enum sl_status sl_code_add(struct sl_code *code, const struct sl_region *region)
         return SL_ERR_LIMIT;
     code->has_reader |= region->read != NULL;
     code->may_change |= region->may_change;
-    return SL_APPEND(code->regions, *region) ? SL_OK : SL_ERR_MEMORY;
+    return enclose_full_groups(code) && SL_APPEND(code->regions, *region) ? SL_OK : SL_ERR_MEMORY;
 }
 
 enum sl_status sl_code_add_memory(struct sl_code *code, uint64_t address, const void *bytes,
@@ -45,12 +67,23 @@ enum sl_status sl_code_add_reader(struct sl_code *code, uint64_t first, uint64_t
     return read ? sl_code_add(code, &region) : SL_ERR_ARGUMENT;
 }
 
+static bool is_outside_group(const struct sl_code *code, size_t group, uint64_t address)
+{
+    return group < code->hulls.count &&
+           (address < code->hulls.items[group].first || address > code->hulls.items[group].last);
+}
+
 const struct sl_region *sl_code_find(const struct sl_code *code, uint64_t address, unsigned spaces)
 {
     const struct sl_region *unavailable = NULL;
 
     for (; code; code = code->fallback) {
         for (size_t i = 0; i < code->regions.count; i++) {
+            if (i % GROUP == 0 && is_outside_group(code, i / GROUP, address)) {
+                i += GROUP - 1;
+                continue;
+            }
+
             const struct sl_region *region = &code->regions.items[i];
             if (address < region->first || address > region->last || !(region->spaces & spaces))
                 continue;

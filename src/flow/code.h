@@ -24,8 +24,14 @@ struct sl_region {
     bool may_change; /* its owner may rewrite `bytes`, so they are checked like a reader's code */
 };
 
+/* The addresses that a group of consecutive regions lies within. */
+struct sl_hull {
+    uint64_t first, last;
+};
+
 struct sl_code {
     SL_ARRAY(struct sl_region) regions;
+    SL_ARRAY(struct sl_hull) hulls; /* of the first groups; empty it after moving a region */
     const struct sl_code *fallback; /* searched next, and not owned */
     bool has_reader;
     bool may_change; /* some region's bytes may */

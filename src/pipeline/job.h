@@ -29,7 +29,7 @@ struct sl_job {
 
 static inline bool sl_job_selects(const struct sl_job *job, size_t source)
 {
-    return !job->selection.sources || job->selection.sources[source];
+    return sl_selects(job->selection, source);
 }
 
 /* Reports progress, if the job asks for it. */

@@ -49,11 +49,10 @@ struct sl_reader {
     bool break_is_coming;
 };
 
-static bool is_selected(const struct sl_reader *reader, size_t source, size_t buffer)
+static bool is_selected(const struct sl_capture *capture, struct sl_selection selection,
+                        size_t source, size_t buffer)
 {
-    const bool *selected = reader->selection.sources;
-    return reader->capture->sources.items[source].buffer == buffer &&
-           (!selected || selected[source]);
+    return capture->sources.items[source].buffer == buffer && sl_selects(selection, source);
 }
 
 /* A tail starts a whole number of frames into its burst of trace. */
@@ -70,6 +69,21 @@ static uint64_t bytes_before_tail(const struct sl_buffer *buffer, uint64_t tail_
     return skip - (skip - burst) % TAIL_ALIGNMENT;
 }
 
+uint64_t sl_selected_bytes(const struct sl_capture *capture, struct sl_selection selection)
+{
+    uint64_t total = 0;
+
+    for (size_t i = 0; i < capture->buffers.count; i++) {
+        const struct sl_buffer *buffer = &capture->buffers.items[i];
+        bool wanted = false;
+        for (size_t source = 0; source < capture->sources.count; source++)
+            wanted |= is_selected(capture, selection, source, i);
+        if (wanted)
+            total += sl_buffer_size(buffer) - bytes_before_tail(buffer, selection.tail_bytes);
+    }
+    return total;
+}
+
 struct sl_reader *sl_reader_new(const struct sl_capture *capture, struct sl_selection selection,
                                 size_t piece_bytes)
 {
@@ -80,15 +94,7 @@ struct sl_reader *sl_reader_new(const struct sl_capture *capture, struct sl_sele
     reader->capture = capture;
     reader->selection = selection;
     reader->piece_bytes = piece_bytes;
-    for (size_t i = 0; i < capture->buffers.count; i++) {
-        const struct sl_buffer *buffer = &capture->buffers.items[i];
-        bool wanted = false;
-        for (size_t source = 0; source < capture->sources.count; source++)
-            wanted |= is_selected(reader, source, i);
-        if (wanted)
-            reader->total +=
-                sl_buffer_size(buffer) - bytes_before_tail(buffer, selection.tail_bytes);
-    }
+    reader->total = sl_selected_bytes(capture, selection);
     return reader;
 }
 
@@ -128,7 +134,8 @@ static bool open_buffer(struct sl_reader *reader)
     for (unsigned id = 1; reader->adopts && sl_trace_id_is_source(id); id++)
         sl_demux_route(reader->demux, id, &reader->strays[id]);
     for (size_t source = 0; source < reader->capture->sources.count; source++) {
-        if (!is_selected(reader, source, index) || reader->lane_count == SL_COUNT_OF(reader->lanes))
+        if (!is_selected(reader->capture, reader->selection, source, index) ||
+            reader->lane_count == SL_COUNT_OF(reader->lanes))
             continue;
         unsigned id = reader->capture->sources.items[source].config.trace_id % SL_TRACE_IDS;
         add_lane(reader, source, buffer->framing == SL_FRAMING_RAW ? 0 : id);

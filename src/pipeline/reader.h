@@ -12,6 +12,14 @@ struct sl_selection {
     uint64_t tail_bytes; /* if not 0, only about this many bytes at the end of each buffer */
 };
 
+static inline bool sl_selects(struct sl_selection selection, size_t source)
+{
+    return !selection.sources || selection.sources[source];
+}
+
+/* How much of the capture a reader goes through. */
+uint64_t sl_selected_bytes(const struct sl_capture *capture, struct sl_selection selection);
+
 enum sl_piece_start {
     SL_PIECE_CONTINUES,
     SL_PIECE_RESTARTS,

@@ -228,7 +228,7 @@ static enum sl_status prepare(struct relay *relay, struct runner *runners, unsig
 {
     size_t source_count = relay->job->capture->sources.count;
 
-    if (!runners || !relay->sources || !relay->slots ||
+    if (!runners || !relay->sources || !relay->slots || !relay->reader ||
         !sl_result_init(relay->result, source_count))
         return SL_ERR_MEMORY;
     for (struct runner *runner = runners; runner < runners + threads; runner++) {
@@ -276,13 +276,14 @@ static void release(struct relay *relay, struct runner *runners, unsigned thread
         sl_baton_release(&relay->sources[i].truth);
         sl_bytes_release(&relay->sources[i].tail.piece.bytes);
     }
+    sl_reader_free(relay->reader);
     free(runners);
     free(relay->slots);
     free(relay->sources);
 }
 
-enum sl_status sl_relay(const struct sl_job *job, struct sl_reader *reader,
-                        const struct sl_renderer *renderer, struct sl_result *result)
+enum sl_status sl_relay(const struct sl_job *job, const struct sl_renderer *renderer,
+                        struct sl_result *result)
 {
     unsigned threads = job->threads;
     struct runner *runners = calloc(threads, sizeof *runners);
@@ -292,7 +293,8 @@ enum sl_status sl_relay(const struct sl_job *job, struct sl_reader *reader,
                           .slots = calloc((size_t)threads * SLOTS_PER_THREAD, sizeof *relay.slots),
                           .slot_count = (size_t)threads * SLOTS_PER_THREAD,
                           .reading = PTHREAD_MUTEX_INITIALIZER,
-                          .reader = reader,
+                          .reader =
+                              sl_reader_new(job->capture, job->selection, sl_job_piece_bytes(job)),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .slot_freed = PTHREAD_COND_INITIALIZER};
     enum sl_status status = prepare(&relay, runners, threads, renderer);

@@ -6,7 +6,7 @@
 
 /* The calling thread is one of job->threads. Each has a graph of its own; while those take more
  * than job->graph_bytes, threads retire, down to one. Returns as sl_render does. */
-enum sl_status sl_relay(const struct sl_job *job, struct sl_reader *reader,
-                        const struct sl_renderer *renderer, struct sl_result *result);
+enum sl_status sl_relay(const struct sl_job *job, const struct sl_renderer *renderer,
+                        struct sl_result *result);
 
 #endif

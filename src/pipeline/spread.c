@@ -70,25 +70,16 @@ static enum sl_status run_alone(const struct sl_job *job, const struct sl_render
 enum sl_status sl_spread(const struct sl_job *job, const struct sl_renderer *renderer,
                          struct sl_result *result)
 {
-    *result = (struct sl_result){0};
-    if (job->threads <= 1 || sl_job_is_live(job))
-        return run_alone(job, renderer, result);
-
-    size_t piece_bytes = sl_job_piece_bytes(job);
-    struct sl_reader *reader = sl_reader_new(job->capture, job->selection, piece_bytes);
-    if (!reader)
-        return SL_ERR_MEMORY;
-
     struct sl_job shared = *job;
-    uint64_t worthwhile = sl_reader_total(reader) / piece_bytes / PIECES_PER_THREAD;
-    shared.threads = (unsigned)SL_MIN(worthwhile, SL_MIN(job->threads, SL_MAX_THREADS));
+    uint64_t pieces = sl_selected_bytes(job->capture, job->selection) / sl_job_piece_bytes(job);
+
+    shared.threads =
+        (unsigned)SL_MIN(pieces / PIECES_PER_THREAD, SL_MIN(job->threads, SL_MAX_THREADS));
     if (!shared.graph_bytes) {
         shared.graph_bytes = bytes_for_graphs(shared.threads);
         shared.threads = (unsigned)SL_MIN(shared.threads, shared.graph_bytes / SMALL_GRAPH_BYTES);
     }
-
-    enum sl_status status = shared.threads > 1 ? sl_relay(&shared, reader, renderer, result)
-                                               : run_alone(job, renderer, result);
-    sl_reader_free(reader);
-    return status;
+    *result = (struct sl_result){0};
+    return shared.threads > 1 && !sl_job_is_live(job) ? sl_relay(&shared, renderer, result)
+                                                      : run_alone(job, renderer, result);
 }

@@ -74,6 +74,26 @@ TEST(code_from_a_reader_is_read_again_after_a_context)
     }
 }
 
+/* Overlapping regions in no order, some of them added after others were dropped. */
+TEST(the_first_of_many_regions_serves_an_address)
+{
+    static const uint8_t bytes[64];
+    struct sl_code *code = sl_code_new();
+
+    for (uint64_t i = 0; i < 500; i++) {
+        code->regions.count -= i == 300 ? 70 : 0;
+        assert_int_equal(
+            sl_code_add_memory(code, i * 16 + i * i % 97, bytes, 1 + i % 64, SL_SPACE_ANY), SL_OK);
+    }
+    for (uint64_t address = 0; address < 9000; address++) {
+        const struct sl_region *first = NULL;
+        SL_EACH (region, code->regions)
+            first = !first && address >= region->first && address <= region->last ? region : first;
+        assert_ptr_equal(sl_code_find(code, address, SL_SPACE_ANY), first);
+    }
+    sl_code_free(code);
+}
+
 TEST(sources_that_cannot_share_a_buffer_are_refused)
 {
     struct sl_source twins[] = {sl_source_default(SL_PROTOCOL_ETM4),
@@ -114,6 +134,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(code_from_a_reader_is_read_again_after_a_context),
+        cmocka_unit_test(the_first_of_many_regions_serves_an_address),
         cmocka_unit_test(sources_that_cannot_share_a_buffer_are_refused),
         cmocka_unit_test(calls_out_of_order_are_refused),
     };

@@ -22,6 +22,7 @@ static void shift_regions(struct sl_capture *capture, const struct sl_image *ima
             if (region->image == image && region->first + shift <= region->last + shift) {
                 region->first += shift;
                 region->last += shift;
+                (*code)->hulls.count = 0;
             }
         }
     }

@@ -200,7 +200,7 @@ static enum sl_status walk_all(struct sl_survey *survey, const struct sl_capture
     job.options.kinds = SL_KIND_BIT(SL_ELEMENT_GAP) | SL_KIND_BIT(SL_ELEMENT_TIMESTAMP) |
                         SL_KIND_BIT(SL_ELEMENT_CONTEXT) | SL_KIND_BIT(SL_ELEMENT_UNSYNCED) |
                         SL_KIND_BIT(SL_ELEMENT_TRACE_ON);
-    job.options.totals_only = true;
+    job.options.sums_cycles = true;
     enum sl_status status = sl_walk_new(&job, &walk);
     if (status != SL_OK)
         return status;

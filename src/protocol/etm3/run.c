@@ -185,7 +185,7 @@ static bool scan_and_follow(struct sl_etm3 *etm3, struct sl_flow *flow, struct s
 
     walk.bytes = input->data + input->at;
     walk.keeps_edges =
-        config->cycle_accurate && !flow->options.ordered && !flow->options.totals_only;
+        config->cycle_accurate && !flow->options.ordered && !flow->options.sums_cycles;
     walk.edges[0] = flow->last_edge;
     sl_etm3_scan(&walk.scan, &etm3->tables, walk.bytes, input->size - input->at,
                  config->alternative_branches, sl_aarch32_last_target(&etm3->decoder));
