@@ -19,6 +19,8 @@ static enum cli_status run(struct cli *cli)
             cli_write_help(out, cli->command);
         return out ? CLI_DONE : CLI_FAILED;
     }
+    if (cli_check_output_path(cli) != CLI_DONE)
+        return CLI_BAD_USAGE;
     if (cli->command->operands == CLI_CAPTURE)
         return cli_run_on_capture(cli, cli->command->run);
     return cli->command->run(cli);

@@ -1,8 +1,10 @@
 #include "output.h"
 
 #include "message.h"
+#include "system/file.h"
 #include "system/outfile.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio_ext.h>
@@ -37,6 +39,19 @@ static ssize_t write_for_stream(void *cookie, const char *text, size_t size)
 {
     (void)cookie;
     return write_all(text, size) ? (ssize_t)size : 0;
+}
+
+enum cli_status cli_check_output_path(const struct cli *cli)
+{
+    const char *path = cli->output_path;
+    FILE *file = path && sl_is_regular_file(path) ? fopen(path, "re") : NULL;
+    char magic[SELFMAG];
+    bool is_elf = file && fread(magic, SELFMAG, 1, file) && memcmp(magic, ELFMAG, SELFMAG) == 0;
+
+    if (file)
+        fclose(file);
+    return is_elf ? cli_bad_usage(cli, "%s is an ELF file, so the results cannot replace it", path)
+                  : CLI_DONE;
 }
 
 FILE *cli_output(const struct cli *cli)

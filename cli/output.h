@@ -6,6 +6,10 @@
 
 #include <stdio.h>
 
+/* Refuses an -o that names an ELF file. Binaries and their debug files are found as the work goes
+ * on, so any of them may turn out to be an input, and none is an earlier result. */
+enum cli_status cli_check_output_path(const struct cli *cli);
+
 /* Opens the output on the first call; NULL after reporting an error. Writes need no checking: the
  * frame reports a closed pipe or a full disk when the command returns.
  * A command for which -o means something else sets cli->output_path to NULL first. */

@@ -38,7 +38,7 @@ endif()
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Sightline maintainers")
 set(CPACK_PACKAGE_DESCRIPTION
-  "Turns ETMv3, PTM, ETMv4, ETE, STM and ITM trace into what the processor executed.
+  "Turns ETMv3, PTM, ETMv4, ETE, STM, ITM and MTB trace into what the processor executed.
 Holds the command, the library, and stand-ins for OpenCSD's lister and C API.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

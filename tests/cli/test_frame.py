@@ -99,9 +99,14 @@ class Output(CommandTest):
         copy = shutil.copytree(DEMO, self.folder / "demo")
         for name in "trace_0.bin", "primes", "snapshot.ini", "cpu_0.ini":
             with self.subTest(name):
-                self.assertIn("is an input",
+                self.assertIn("cannot replace it",
                               sightline("stats", copy, "-o", copy / name, status=2).stderr)
                 self.assertEqual((copy / name).read_bytes(), (DEMO / name).read_bytes())
+
+    def test_nor_is_a_binary_that_might_be_looked_for(self):
+        debug = shutil.copy(DEMO / "primes", self.folder / "primes.debug")
+        sightline("profile", DEMO, "-o", debug, status=2)
+        self.assertEqual(debug.read_bytes(), (DEMO / "primes").read_bytes())
 
     def test_nor_is_standard_input(self):
         dump = shutil.copy(DEMO / "trace_0.bin", self.folder / "dump")

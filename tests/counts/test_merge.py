@@ -85,6 +85,7 @@ class Merge(LoopTest):
     def test_inputs_are_not_replaced_and_lost_detail_is_not_faked(self):
         saved = self.saved_loop("a", 3, 1)
         for output in saved, self.folder / "a.d/program":
-            self.assertIn("is an input", sightline("profile", saved, "-o", output, status=2).stderr)
+            self.assertIn("cannot replace",
+                          sightline("profile", saved, "-o", output, status=2).stderr)
         for option in ["--by", "thread"], ["--time", "1,2"]:
             self.assertIn("keep no", sightline("profile", saved, *option, status=2).stderr)

@@ -29,6 +29,8 @@ extern struct sl_code *code;
 extern uint8_t bytes[4096], *trace, *afl_map;
 extern size_t count, size, afl_map_size;
 extern int fd;
+extern struct sl_sequence sequence;
+void use_range(const struct sl_range *);
 void use(const struct sl_element *, size_t);
 int run_target(uint8_t **, size_t *);
 """

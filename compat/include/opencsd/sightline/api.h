@@ -74,8 +74,7 @@ OCSD_C_API ocsd_err_t ocsd_dt_set_raw_frame_printer(dcd_tree_handle_t handle, in
 
 /* ---- Code. Ranges start at an even address, end at an odd one, and may not overlap. ---- */
 
-/* `bytes` is not copied. A change to them counts from the next RESET; in a buffer of up to
- * 256 KiB, from the next PE_CONTEXT. */
+/* `bytes` is not copied. A change to them counts from the next PE_CONTEXT or RESET. */
 OCSD_C_API ocsd_err_t ocsd_dt_add_buffer_mem_acc(dcd_tree_handle_t handle, ocsd_vaddr_t address,
                                                  ocsd_mem_space_acc_t spaces, const uint8_t *bytes,
                                                  uint32_t size);
