@@ -300,7 +300,7 @@ bool sl_graph_is_full(const struct sl_graph *graph)
 {
     return graph->block_count > FULL_BLOCKS || graph->pairs.count > FULL_STEPS ||
            graph->views.count > FULL_VIEWS || graph->windows.bytes.count > FULL_WINDOW_BYTES ||
-           graph->windows.last_epoch > INT32_MAX;
+           graph->windows.list.count > UINT16_MAX || graph->windows.last_epoch > INT32_MAX;
 }
 
 size_t sl_graph_bytes(const struct sl_graph *graph)

@@ -14,7 +14,7 @@ struct sl_step {
     uint32_t next;
     union {
         int32_t hits; /* since the counts were last settled, which is long before this can wrap */
-        uint32_t window; /* with stamps: the one that holds all its code from a reader, or 0 */
+        uint16_t windows[2]; /* with stamps: those that hold its code from a reader, or 0 */
     };
     uint32_t edges; /* index of its first edge in the pool */
     uint32_t last_edge;

@@ -171,12 +171,18 @@ SL_INLINE void sl_run_step(struct sl_run *run, struct sl_step *step, uint64_t of
         step->hits += run->weight;
 }
 
-/* A step through a reader's code holds only while its window is known to be unchanged. */
+SL_INLINE bool sl_window_is_current(const struct sl_flow *flow, uint32_t window)
+{
+    return SL_LIKELY(flow->graph->windows.list.items[window].epoch == flow->epoch) ||
+           sl_window_is_unchanged(flow, window);
+}
+
+/* A step through a reader's code holds only while its windows are known to be unchanged. */
 SL_INLINE bool sl_step_may_be_stale(const struct sl_flow *flow, const struct sl_step *step)
 {
-    return flow->has_reader && step->window &&
-           flow->graph->windows.list.items[step->window].epoch != flow->epoch &&
-           !sl_window_is_unchanged(flow, step->window);
+    return flow->has_reader && step->windows[0] &&
+           !(sl_window_is_current(flow, step->windows[0]) &&
+             sl_window_is_current(flow, step->windows[1]));
 }
 
 /* What is left of the atoms that a step was found for. */

@@ -22,15 +22,19 @@ static bool fits_in_step(const struct sl_flow *flow, const struct sl_step *step,
            (to_address || !sl_pops_before_push(flow, range));
 }
 
-/* A step may take a reader's code from one window only, so that one test shows if it is stale. */
+/* A step may take a reader's code from two windows, enough for a call, so that a short test shows
+ * if it is stale. With one, both entries name it. */
 static bool joins_window(struct sl_step *step, const struct sl_block *block)
 {
     if (!block->from_reader)
         return true;
-    if (!block->window || (step->window && step->window != block->window))
+    if (!block->window || block->window > UINT16_MAX)
         return false;
-    step->window = block->window;
-    return true;
+    if (!step->windows[0])
+        step->windows[0] = step->windows[1] = (uint16_t)block->window;
+    else if (step->windows[1] == step->windows[0])
+        step->windows[1] = (uint16_t)block->window;
+    return block->window == step->windows[0] || block->window == step->windows[1];
 }
 
 /* A return to a call in the same step leaves the stack as it was, so the step can go on. */

@@ -7,7 +7,7 @@
 #include "util/map.h"
 
 /* A window never crosses a multiple of its largest size, and so never runs from one mapping into
- * another. Steps end where windows do, so one that can be compared in place is larger. */
+ * another. Steps span few windows, so one that can be compared in place is larger. */
 enum { SL_WINDOW_BYTES = 1024, SL_WINDOW_BYTES_IN_PLACE = 4096 };
 
 struct sl_window {

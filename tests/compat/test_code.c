@@ -186,6 +186,24 @@ TEST(a_buffer_may_be_rewritten_at_a_context)
     finish("2 2 2 2 3 3 3 3 2 2 2 2 ");
 }
 
+static void rewrite_far_code(void)
+{
+    client.buffer[0x800] = client.buffer[0x800] == NOP ? BRANCH_BACK(0x800) : NOP;
+}
+
+TEST(so_may_code_that_a_packet_reaches_in_another_page)
+{
+    start_etm4(0);
+    client.buffer[0] = 0x14000800; /* b 0x3000 */
+    client.buffer[0x800] = BRANCH_BACK(0x800);
+    client.buffer[0x801] = BRANCH_BACK(0x801);
+    ocsd_dt_add_buffer_mem_acc(client.tree, 0x1000, OCSD_MEM_SPACE_ANY, (uint8_t *)client.buffer,
+                               sizeof client.buffer);
+    client.at_context = rewrite_far_code;
+    FEED(OCSD_RESP_CONT, ETM4_SYNC, VISIT, VISIT, VISIT);
+    finish("1 1 1 1 1 2 1 2 1 1 1 1 ");
+}
+
 TEST(a_buffer_inside_another_keeps_its_own_code)
 {
     start_etm4(0);
@@ -380,6 +398,7 @@ int main(void)
         cmocka_unit_test(callback_code_may_change_at_a_context_with_the_same_ids),
         cmocka_unit_test(callback_code_may_change_at_a_reset),
         cmocka_unit_test(so_may_a_buffer),
+        cmocka_unit_test(so_may_code_that_a_packet_reaches_in_another_page),
         cmocka_unit_test(a_buffer_inside_another_keeps_its_own_code),
         cmocka_unit_test(accessors_may_be_swapped_inside_the_callback),
         cmocka_unit_test(a_late_first_wait_does_not_claim_the_whole_block),
