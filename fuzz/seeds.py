@@ -99,6 +99,7 @@ def perf() -> Iterator[bytes]:
         recording.clock(1, 2, 3)
         recording.map_kernel("[kernel.kallsyms]_text", 0xFFFF800000000000, 0x1000)
         recording.map_kernel("/lib/modules/one.ko", 0xFFFF800000010000, 0x1000)
+        recording.add(20, struct.pack("<QHH", 0xFFFF800000000010, 4, 4) + bytes(8))  # a patch
         recording.list_build_id("/other", bytes(range(20)))
         recording.hardware_id(0, 0x10)
         recording.name(7, "primes", is_exec=True)

@@ -139,6 +139,7 @@ class Memory(SnapshotTest):
 
     def test_doubtful_things_are_warnings(self):
         for old, new, wanted in (("Cortex-A53", "Krait", "'Krait' is not known"),
+                                 ("address=", "space=EL9\naddress=", "'space' of [dump"),
                                  ("address=", "length=0x100\naddress=", "has only 12 bytes")):
             folder = self.plain()
             edit(folder / "cpu0.ini", old, new)

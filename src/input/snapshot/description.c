@@ -28,12 +28,13 @@ const char *sl_snapshot_space_name(unsigned spaces)
     return NULL;
 }
 
+/* Returns 0 for an unknown name. */
 static uint8_t parse_space(const char *name)
 {
     for (size_t i = 0; i < SL_COUNT_OF(SPACES); i++)
         if (sl_same_word(name, SPACES[i].name))
             return SPACES[i].spaces;
-    return SL_SPACE_ANY;
+    return *name ? 0 : SL_SPACE_ANY;
 }
 
 /* Leaves `*text` alone if the key has no value. */

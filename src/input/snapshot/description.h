@@ -12,7 +12,7 @@ struct sl_snapshot_dump {
     const char *file;
     uint64_t address, offset;
     uint64_t length; /* 0 for the rest of the file */
-    uint8_t spaces;
+    uint8_t spaces; /* 0 if the name is not known */
 };
 
 struct sl_snapshot_device {

@@ -66,14 +66,19 @@ static enum sl_status place_dump(struct loader *loader, const struct sl_snapshot
             loader->capture, loader->error, "%s: has only %zu bytes, too few for [%s] in %s",
             image->path, image->size, dump->section->name, sl_base_name(dump->section->path)));
 
+    if (!dump->spaces)
+        SL_TRY(sl_capture_warn(loader->capture, loader->error,
+                               "%s:%u: the 'space' of [%s] is not known, so it serves every one",
+                               dump->section->path, dump->section->line, dump->section->name));
+
     /* Of an absent file with no stated length, only the start is known. */
     uint64_t length = dump->length ? dump->length : SL_MAX(present, 1);
     if (dump->address + length - 1 < dump->address)
         return sl_fail(loader->error, SL_ERR_FORMAT,
                        "%s:%u: 'address' and 'length' of [%s] pass the top of memory",
                        dump->section->path, dump->section->line, dump->section->name);
-    return sl_image_place_part(image, dump->offset, length, dump->address, dump->spaces, code,
-                               loader->error);
+    return sl_image_place_part(image, dump->offset, length, dump->address,
+                               dump->spaces ? dump->spaces : SL_SPACE_ANY, code, loader->error);
 }
 
 static bool same_dumps(const struct sl_snapshot_device *a, const struct sl_snapshot_device *b)
