@@ -3,6 +3,7 @@
 #include "analysis/edge_counter.h"
 #include "analysis/losses.h"
 #include "analysis/saved.h"
+#include "analysis/thread_sums.h"
 #include "filters.h"
 #include "job.h"
 #include "message.h"
@@ -30,6 +31,14 @@ static void note_software_trace(const struct cli *cli, const struct sl_result *r
                  cli->capture->path);
 }
 
+static enum sl_status tally(const struct sl_job *job, const struct sl_filter *filter,
+                            unsigned counting, struct sl_result *result)
+{
+    if (counting & CLI_THREAD_SUMS)
+        return sl_sum_threads(job, filter, result);
+    return filter ? sl_tally_filtered(job, filter, result) : sl_tally(job, result);
+}
+
 /* CLI_FOUND_FAULT if the job ran, but nothing could be decoded. */
 static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, unsigned counting,
                                struct sl_counts *counts, struct sl_result *result)
@@ -39,8 +48,8 @@ static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, 
     if (outcome != CLI_DONE)
         return outcome;
 
-    enum sl_status status = cli_filters_by_moment(cli) ? sl_tally_filtered(job, &filter, result)
-                                                       : sl_tally(job, result);
+    enum sl_status status =
+        tally(job, cli_filters_by_moment(cli) ? &filter : NULL, counting, result);
     if (status == SL_OK &&
         !sl_counts_add(counts, job->capture, result, counting & CLI_DIRECT_JUMPS))
         status = SL_ERR_MEMORY;
@@ -60,7 +69,6 @@ static enum cli_status add_open_capture(const struct cli *cli, unsigned counting
 
     job.options.pairs = (counting & CLI_ALL_JUMPS) == CLI_ALL_JUMPS;
     job.options.split_threads = counting & CLI_SPLIT_THREADS;
-    job.sums_threads = counting & CLI_THREAD_SUMS;
 
     enum cli_status outcome =
         counting & CLI_NO_COUNTS ? CLI_DONE : run_job(cli, &job, counting, counts, &result);

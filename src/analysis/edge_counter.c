@@ -1,5 +1,6 @@
 #include "analysis/edge_counter.h"
 
+#include "analysis/passage.h"
 #include "pipeline/walk.h"
 
 #include <stdlib.h>
@@ -14,7 +15,8 @@ struct tally {
 };
 
 struct source_state {
-    uint32_t latest; /* the tally of the range before, if the flow is unbroken since */
+    uint32_t latest;     /* the tally of the range before */
+    bool has_broken_off; /* since then */
     uint64_t coming_cycles;
 };
 
@@ -103,15 +105,15 @@ static bool add_pair(struct sl_edge_counter *counter, uint32_t from, uint32_t to
     return count;
 }
 
-static bool add_edges(struct sl_edge_counter *counter, const struct sl_batch *batch, size_t first,
-                      size_t end)
+static bool add_edges(struct sl_edge_counter *counter, const struct sl_batch *batch,
+                      const uint32_t *edges, size_t count)
 {
     struct source_state *source = &counter->sources[batch->source];
-    const uint32_t *edges = batch->trail->edges.items, *by_edge = counter->by_edge.items;
+    const uint32_t *by_edge = counter->by_edge.items;
     uint32_t latest = source->latest;
-    bool awaits_target = counter->tallies.items[latest].awaits_target;
+    bool awaits_target = !source->has_broken_off && counter->tallies.items[latest].awaits_target;
 
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint32_t index = by_edge[edges[i]];
         if (SL_UNLIKELY(!index) && !(index = meet_edge(counter, batch->graph, edges[i])))
             return false;
@@ -121,7 +123,7 @@ static bool add_edges(struct sl_edge_counter *counter, const struct sl_batch *ba
         awaits_target = counter->tallies.items[index].awaits_target;
         latest = index;
     }
-    counter->ranges.items[by_edge[edges[first]]].cycles += source->coming_cycles;
+    counter->ranges.items[by_edge[edges[0]]].cycles += source->coming_cycles;
     *source = (struct source_state){.latest = latest};
     return true;
 }
@@ -130,36 +132,32 @@ static bool add_edges(struct sl_edge_counter *counter, const struct sl_batch *ba
 static bool break_off(struct sl_edge_counter *counter, struct source_state *source,
                       bool has_address, uint64_t address)
 {
-    uint32_t from = source->latest;
+    uint32_t from = source->has_broken_off ? 0 : source->latest;
 
-    source->latest = 0;
+    source->has_broken_off = true;
     if (!has_address || !counter->tallies.items[from].awaits_target)
         return true;
     struct sl_range_count target = {.range.start = address};
     return add_pair(counter, from, add_tally(counter, (struct tally){0}, &target));
 }
 
-/* The count in an ETMv4 timestamp repeats cycles that the next count includes. */
-static void add_cycles(struct sl_edge_counter *counter, struct source_state *source,
-                       const struct sl_element *event)
+static bool add_ending(struct sl_edge_counter *counter, struct source_state *source,
+                       const struct sl_passage *passage)
 {
-    enum sl_protocol protocol = counter->job->capture->sources.items[event->source].config.protocol;
+    const struct sl_element *event = passage->ending;
 
-    if (!event->cycles.of_next)
-        counter->ranges.items[source->latest].cycles += event->cycles.count;
-    else if (protocol != SL_PROTOCOL_ETM4 && protocol != SL_PROTOCOL_ETE)
-        source->coming_cycles += event->cycles.count;
-}
-
-static bool add_event(struct sl_edge_counter *counter, struct source_state *source,
-                      const struct sl_element *event)
-{
     switch (event->kind) {
-    case SL_ELEMENT_CYCLES: add_cycles(counter, source, event); return true;
+    case SL_ELEMENT_CYCLES:
+        if (passage->payer == SL_NEXT_RANGE_PAYS)
+            source->coming_cycles += event->cycles.count;
+        else if (passage->payer == SL_LATEST_RANGE_PAYS)
+            counter->ranges.items[source->latest].cycles += event->cycles.count;
+        return true;
     case SL_ELEMENT_EXCEPTION:
         return break_off(counter, source, event->exception.has_return_address,
                          event->exception.return_address);
     case SL_ELEMENT_GAP:
+        source->coming_cycles = 0;
         return break_off(counter, source, event->gap.reason == SL_GAP_NO_CODE, event->gap.address);
     case SL_ELEMENT_UNKNOWN_PATH:
     case SL_ELEMENT_UNSYNCED:
@@ -168,37 +166,18 @@ static bool add_event(struct sl_edge_counter *counter, struct source_state *sour
     }
 }
 
-static bool is_selected(const struct sl_edge_counter *counter, const struct sl_context *context,
-                        uint64_t timestamp)
-{
-    const struct sl_capture *capture = counter->job->capture;
-
-    return !counter->filter || (sl_filter_has_time(counter->filter, capture, timestamp) &&
-                                sl_filter_has_thread(counter->filter, capture, context));
-}
-
 bool sl_edge_counter_add(struct sl_edge_counter *counter, const struct sl_batch *batch)
 {
-    const struct sl_trail *trail = batch->trail;
     struct source_state *source = &counter->sources[batch->source];
-    const struct sl_context *context = &trail->context;
-    uint64_t timestamp = trail->timestamp;
     bool ok = follow_graph(counter, batch->graph);
 
-    for (size_t i = 0, done = 0; ok && i <= trail->events.count; i++) {
-        size_t until = i < trail->events.count ? trail->events.items[i].after : trail->edges.count;
-        if (done < until && is_selected(counter, context, timestamp))
-            ok = add_edges(counter, batch, done, until);
-        else if (done < until)
+    for (struct sl_passage passage = {0}; ok && sl_next_passage(batch->trail, &passage);) {
+        if (passage.count &&
+            sl_filter_has_passage(counter->filter, counter->job->capture, &passage))
+            ok = add_edges(counter, batch, passage.edges, passage.count);
+        else if (passage.count)
             *source = (struct source_state){0};
-        done = until;
-        if (i == trail->events.count)
-            break;
-
-        const struct sl_element *event = &trail->events.items[i].element;
-        context = event->kind == SL_ELEMENT_CONTEXT ? &event->context : context;
-        timestamp = event->kind == SL_ELEMENT_TIMESTAMP ? event->timestamp : timestamp;
-        ok = ok && add_event(counter, source, event);
+        ok = ok && (!passage.ending || add_ending(counter, source, &passage));
     }
     return ok;
 }
@@ -275,7 +254,6 @@ bool sl_edge_counter_hand_over(struct sl_edge_counter *counter, struct sl_result
 static enum sl_status count_walk(struct sl_edge_counter *counter, struct sl_walk *walk,
                                  struct sl_result *counted)
 {
-    bool sums_threads = counter->job->sums_threads;
     struct sl_batch batch;
     enum sl_status status;
 
@@ -283,7 +261,7 @@ static enum sl_status count_walk(struct sl_edge_counter *counter, struct sl_walk
         if (status == SL_OK && !sl_edge_counter_add(counter, &batch))
             return SL_ERR_MEMORY;
         if (counter->tallies.count > MOST_TALLIES &&
-            (!spill(counter, counted) || !sl_result_compact(counted, sums_threads)))
+            (!spill(counter, counted) || !sl_result_compact(counted)))
             return SL_ERR_MEMORY;
     }
     if (status != SL_END)

@@ -50,6 +50,13 @@ size_t sl_code_copy(const struct sl_code *code, uint64_t address, unsigned space
 /* The memory spaces that a context fetches from. */
 unsigned sl_context_spaces(const struct sl_context *context);
 
+/* Where the capture names no threads, context IDs tell them apart. -1 if neither does. */
+static inline int32_t sl_thread_of(const struct sl_context *context)
+{
+    return context->thread < 0 && context->has_context_id ? (int32_t)context->context_id
+                                                          : context->thread;
+}
+
 /* A point in a source's trace, for choosing the code that was mapped then. */
 struct sl_moment {
     const struct sl_context *context;

@@ -43,13 +43,6 @@ static struct sl_task current_task(const struct sl_flow *flow)
     return (struct sl_task){.code = flow->chooser.user, .process = -1, .thread = -1};
 }
 
-/* Where the capture names no threads, context IDs tell them apart. */
-static int32_t thread_of(const struct sl_task *task, const struct sl_context *context)
-{
-    return task->thread < 0 && context->has_context_id ? (int32_t)context->context_id
-                                                       : task->thread;
-}
-
 bool sl_flow_choose_code(struct sl_flow *flow)
 {
     struct sl_context *context = &flow->facts.context;
@@ -57,7 +50,6 @@ bool sl_flow_choose_code(struct sl_flow *flow)
     struct sl_task task = current_task(flow);
     bool thread_changed = task.thread != context->thread || task.process != context->process;
     struct sl_view view = {.code = task.code,
-                           .thread = options->split_threads ? thread_of(&task, context) : -1,
                            .range_limit =
                                options->range_limit ? options->range_limit : SL_DEFAULT_RANGE_LIMIT,
                            .checks = (uint16_t)options->checks,
@@ -66,6 +58,7 @@ bool sl_flow_choose_code(struct sl_flow *flow)
 
     context->process = task.process;
     context->thread = task.thread;
+    view.thread = options->split_threads ? sl_thread_of(context) : -1;
     /* A reader may answer by process, but all processes see the same bytes. */
     flow->has_reader = has_reader(task.code);
     if (flow->has_reader)

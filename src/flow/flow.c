@@ -86,7 +86,8 @@ SL_INLINE struct sl_element *add_element(struct sl_flow *flow, enum sl_element_k
     }
 
     struct sl_event *event = &trail->events.items[trail->events.count++];
-    event->after = trail->edges.count;
+    event->after = (uint32_t)trail->edges.count;
+    event->payer = SL_NO_PAYER;
     return &event->element;
 }
 
@@ -186,19 +187,26 @@ void sl_flow_unsynced(struct sl_flow *flow, enum sl_unsync_reason reason, uint64
 
 void sl_flow_cycles(struct sl_flow *flow, struct sl_cycles cycles, uint64_t offset)
 {
-    sl_flow_cycles_of(flow, cycles.of_next ? flow->block : flow->last_edge / 2, cycles, offset);
+    sl_flow_cycles_of(flow, cycles.of_next ? SL_NEXT_RANGE_PAYS : SL_LATEST_RANGE_PAYS, cycles,
+                      offset);
 }
 
-void sl_flow_cycles_of(struct sl_flow *flow, uint32_t block, struct sl_cycles cycles,
+void sl_flow_cycles_of(struct sl_flow *flow, enum sl_payer payer, struct sl_cycles cycles,
                        uint64_t offset)
 {
     struct sl_element *kept = add_element(flow, SL_ELEMENT_CYCLES);
+    uint32_t block = payer == SL_NEXT_RANGE_PAYS     ? flow->block
+                     : payer == SL_LATEST_RANGE_PAYS ? flow->last_edge / 2
+                                                     : SL_BLOCK_LOST;
 
     flow->totals.cycles += cycles.count;
     sl_flow_count(flow, &flow->graph->counts[block].cycles, cycles.count);
-    if (kept) /* built in place: copying fields that were only just stored would stall */
-        *kept = (struct sl_element){SL_ELEMENT_CYCLES, flow->trace_id, flow->source,
-                                    .cycles = cycles, .offset = offset};
+    if (!kept)
+        return;
+    /* Built in place: copying fields that were only just stored would stall. */
+    *kept = (struct sl_element){SL_ELEMENT_CYCLES, flow->trace_id, flow->source, .cycles = cycles,
+                                .offset = offset};
+    SL_LAST(flow->trail.events).payer = block >= SL_BLOCK_FIRST_REAL ? payer : SL_NO_PAYER;
 }
 
 void sl_flow_exception_in_place(struct sl_flow *flow, const struct sl_exception *exception,

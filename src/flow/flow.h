@@ -36,10 +36,14 @@ struct sl_flow_options {
     bool assume_sync;         /* parse from the first byte without waiting for a sync packet */
 };
 
+/* The range that a tally would give an element's cycles to. */
+enum sl_payer { SL_NO_PAYER, SL_LATEST_RANGE_PAYS, SL_NEXT_RANGE_PAYS };
+
 /* Any element but a range. It happened after the first `after` edges of its trail. */
 struct sl_event {
     struct sl_element element;
-    size_t after;
+    uint32_t after;
+    uint8_t payer; /* enum sl_payer */
 };
 
 enum { SL_TRAIL_EDGES = 2048, SL_TRAIL_EVENTS = 256, SL_TRAIL_SLACK = 128 };
@@ -153,8 +157,8 @@ void sl_flow_timestamp(struct sl_flow *flow, uint64_t timestamp, uint64_t offset
 /* When counting, the cycles go to the latest range, or with `of_next` to the coming one. */
 void sl_flow_cycles(struct sl_flow *flow, struct sl_cycles cycles, uint64_t offset);
 
-/* The same for cycles that go to a given block, or with SL_BLOCK_LOST to no code at all. */
-void sl_flow_cycles_of(struct sl_flow *flow, uint32_t block, struct sl_cycles cycles,
+/* The same for cycles that go elsewhere than `of_next` tells the reader. */
+void sl_flow_cycles_of(struct sl_flow *flow, enum sl_payer payer, struct sl_cycles cycles,
                        uint64_t offset);
 
 /* Reports the exception and loses the address; the next one is reported as its vector. */

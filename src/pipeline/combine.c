@@ -158,23 +158,9 @@ bool sl_result_combine(struct sl_result *result)
     return ok;
 }
 
-static void forget_addresses(struct sl_result *result)
-{
-    static const struct sl_range one_instruction = {
-        .end = 4, .instructions = 1, .isa = SL_ISA_A64, .last_size = 4};
-
-    SL_EACH (count, result->ranges) {
-        count->hits[0] = (count->hits[0] + count->hits[1]) * count->range.instructions;
-        count->hits[1] = 0;
-        count->range = one_instruction;
-    }
-}
-
-bool sl_result_compact(struct sl_result *result, bool sums_threads)
+bool sl_result_compact(struct sl_result *result)
 {
     if (size_of(result) <= result->combined_size + result->combined_size / 4)
         return true;
-    if (sums_threads)
-        forget_addresses(result);
     return sl_result_combine(result);
 }

@@ -14,7 +14,6 @@ struct sl_job {
     struct sl_flow_options options;
     unsigned threads;
     bool totals_only;   /* when counting, leave result->ranges empty */
-    bool sums_threads;  /* when counting, result->ranges need only give each thread's totals */
     size_t graph_bytes; /* for all threads together; 0 to go by the threads and the data limit */
     size_t piece_bytes; /* 0 for the default; tests make it small to have many seams */
 

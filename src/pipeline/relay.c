@@ -173,7 +173,7 @@ static enum sl_status pool_harvest(struct runner *runner)
     pthread_mutex_lock(&relay->lock);
     bool moved = sl_result_absorb(relay->result, harvest);
     sl_result_release(harvest);
-    moved = moved && sl_result_compact(relay->result, relay->job->sums_threads);
+    moved = moved && sl_result_compact(relay->result);
     pthread_mutex_unlock(&relay->lock);
     return moved ? SL_OK : SL_ERR_MEMORY;
 }

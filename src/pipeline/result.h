@@ -73,9 +73,8 @@ bool sl_result_absorb(struct sl_result *result, struct sl_result *other);
 /* Adds up repeated entries, and drops those that come to nothing; false if memory runs out. */
 bool sl_result_combine(struct sl_result *result);
 
-/* The same, if the lists have grown enough since to be worth it. With `sums_threads`, ranges lose
- * their addresses and keep only their totals of instructions and cycles. */
-bool sl_result_compact(struct sl_result *result, bool sums_threads);
+/* The same, if the lists have grown enough since to be worth it. */
+bool sl_result_compact(struct sl_result *result);
 
 void sl_result_release(struct sl_result *result);
 

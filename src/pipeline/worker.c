@@ -56,7 +56,7 @@ static void make_room(struct sl_worker *worker)
     struct sl_graph *graph = worker->graph;
 
     if (!sl_result_harvest(&worker->harvest, graph, keeps_ranges(worker)) ||
-        !sl_result_compact(&worker->harvest, worker->job->sums_threads))
+        !sl_result_compact(&worker->harvest))
         graph->out_of_memory = true;
     sl_graph_clear(graph);
 }

@@ -87,13 +87,25 @@ class Encoded(LoopTest):
                 self.assertEqual(whole["instructions"], sum(s["instructions"] for s in sources))
                 self.assert_nearly_all(whole["cycles"], sum(s["cycles"] for s in sources))
                 self.assertEqual(sightline_json("profile", snapshot, "--threads", 3), whole)
-                filtered = sightline_json("profile", snapshot, "--time", "0,")
-                self.assert_nearly_all(filtered["cycles"], sum(s["cycles"] for s in sources))
                 self.assertEqual(instructions_by_name(snapshot, "--time", "0,"),
                                  instructions_by_name(snapshot))
                 self.assertEqual(len(threads), 3)
+                self.assertEqual(sum(t["instructions"] for t in threads), whole["instructions"])
                 one = sightline_json("profile", snapshot, "--thread", threads[1]["thread"])
                 self.assertEqual(one["instructions"], threads[1]["instructions"])
+
+    def test_cycles_in_missing_code_count_on_no_path(self):
+        for protocol in "etm4", "ptm", "etm3":
+            snapshot = encode(self.folder / protocol, "--protocol", protocol, "--features",
+                              "cycles,timestamps", "--exception-period", 50, "--size", 8000)
+            (snapshot / "code_2.memory").unlink()
+            whole = sightline_json("profile", snapshot)
+            cycles = whole["cycles"]
+            self.assertLess(cycles, sightline_json("stats", snapshot)["sources"][0]["cycles"])
+            with self.subTest(protocol):
+                self.assertEqual(sightline_json("profile", snapshot, "--time", "0,"), whole)
+                threads = sightline_json("profile", snapshot, "--by", "thread")
+                self.assertEqual(threads["cycles"], cycles)
 
 
 class LargeProgram(LoopTest):

@@ -10,7 +10,7 @@ static void count_cycles(struct sl_flow *flow, uint32_t count, bool of_next, uin
 /* The cycles for which trace was off. 0 stands for an overflow. */
 static void count_gap_cycles(struct sl_flow *flow, uint32_t count, bool of_next, uint64_t offset)
 {
-    sl_flow_cycles_of(flow, SL_BLOCK_LOST, (struct sl_cycles){count, count != 0, of_next}, offset);
+    sl_flow_cycles_of(flow, SL_NO_PAYER, (struct sl_cycles){count, count != 0, of_next}, offset);
 }
 
 /* False if the instruction at the flow's position cannot be read. */

@@ -16,7 +16,7 @@ static void count_cycles(struct sl_flow *flow, const struct sl_aarch32_packet *p
     if (has_atom)
         sl_flow_cycles(flow, cycles, offset);
     else
-        sl_flow_cycles_of(flow, flow->last_edge / 2, cycles, offset);
+        sl_flow_cycles_of(flow, SL_LATEST_RANGE_PAYS, cycles, offset);
 }
 
 static void follow_atoms(struct sl_aarch32_decoder *ptm, struct sl_flow *flow,
