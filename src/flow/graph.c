@@ -165,6 +165,17 @@ uint32_t sl_graph_loose_block(struct sl_graph *graph, uint32_t view, const struc
     return block;
 }
 
+/* With a block for every instruction, most of the cost of new code would be the index. So those
+ * within a straight run stay out of it, and a jump into the run reads the rest again. */
+static uint32_t unlisted_successor(struct sl_graph *graph, uint32_t block)
+{
+    const struct sl_range *range = sl_graph_range(graph, block);
+    const struct sl_block *from = &graph->blocks[block];
+    uint32_t next = SL_MAX(from->next[false], from->next[true]);
+
+    return next ? next : add_block(graph, from->view, range->end, range->isa, from->it_after);
+}
+
 uint32_t sl_graph_link(struct sl_graph *graph, uint32_t block, bool executed)
 {
     const struct sl_range *range = sl_graph_range(graph, block);
@@ -175,6 +186,9 @@ uint32_t sl_graph_link(struct sl_graph *graph, uint32_t block, bool executed)
         next = SL_BLOCK_AWAITED;
     else if (executed && range->waypoint == SL_WAYPOINT_DIRECT)
         next = sl_graph_block_at(graph, from->view, from->target, from->target_isa, 0);
+    else if (range->waypoint == SL_WAYPOINT_NONE &&
+             (graph->views.items[from->view].dialect & SL_DIALECT_EVERY_INSTRUCTION))
+        next = unlisted_successor(graph, block);
     else
         next = sl_graph_block_at(graph, from->view, range->end, range->isa, from->it_after);
     return graph->blocks[block].next[executed] = next;
