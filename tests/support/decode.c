@@ -49,6 +49,24 @@ static void drain(struct session *session)
     sl_flow_clear_trail(flow);
 }
 
+static uint64_t extras_hash(const struct sl_graph *graph)
+{
+    uint64_t hash = 0;
+
+    for (uint32_t block = SL_BLOCK_FIRST_REAL; block < graph->block_count; block++)
+        hash += graph->counts[block].cycles * test_range_weight(&graph->ranges[2 * block], true);
+    for (size_t i = 0; i < graph->pairs.capacity; i++) {
+        const struct sl_map_slot *pair = &graph->pairs.slots[i];
+        if (pair->key == SL_MAP_NO_KEY)
+            continue;
+
+        struct sl_range jump = {.start = graph->ranges[pair->key >> 32].end,
+                                .end = graph->ranges[2 * (uint32_t)pair->key].start};
+        hash += pair->value * test_range_weight(&jump, false);
+    }
+    return hash;
+}
+
 static void harvest_counts(struct session *session)
 {
     const struct sl_graph *graph = session->graph;
@@ -56,6 +74,7 @@ static void harvest_counts(struct session *session)
     if (session->path != TEST_COUNTING)
         return;
     sl_graph_settle_counts(session->graph);
+    session->outcome.extras_hash += extras_hash(graph);
     for (uint32_t edge = 2 * SL_BLOCK_FIRST_REAL; edge < 2 * graph->block_count; edge++) {
         const struct sl_range *range = &graph->ranges[edge];
 
@@ -179,6 +198,8 @@ static void assert_same_outcome(const struct test_setup *setup, const uint8_t *b
     test_assert_same_lines(actual.totals.items, expected->totals.items, what);
     if (actual.count_hash != expected->count_hash)
         fail_msg("%s: the ranges are counted differently", what);
+    if (expected->extras_hash && actual.extras_hash != expected->extras_hash)
+        fail_msg("%s: cycles or indirect branches are counted differently", what);
     test_outcome_release(&actual);
 }
 
@@ -197,6 +218,11 @@ static void assert_ways_agree(const struct test_setup *setup, const uint8_t *byt
 
     for (size_t i = 0; i < SL_COUNT_OF(ways); i++)
         assert_same_outcome(setup, bytes, size, ways[i], &whole);
+    test_outcome_release(&whole);
+
+    /* A byte at a time, little reaches the hot loops. */
+    whole = test_decode(setup, bytes, size, (struct test_way){.path = TEST_COUNTING, .piece = 1});
+    assert_same_outcome(setup, bytes, size, (struct test_way){.path = TEST_COUNTING}, &whole);
     test_outcome_release(&whole);
 
     whole = test_decode(setup, bytes, size, packets);

@@ -45,7 +45,8 @@ struct test_way {
 
 struct test_outcome {
     sl_text lines, totals;
-    uint64_t count_hash; /* a sum over every range that ran, in which order plays no part */
+    uint64_t count_hash;  /* a sum over every range that ran, in which order plays no part */
+    uint64_t extras_hash; /* counting: the same over each block's cycles and each indirect branch */
 };
 
 struct test_outcome test_decode(const struct test_setup *setup, const uint8_t *bytes, size_t size,
