@@ -94,10 +94,10 @@ SL_INLINE bool sl_run_stamps(unsigned variant)
  * the very first atom needs more than a step can do. */
 struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms);
 
-/* Between runs: builds one step for the atoms of up to SL_MAX_JOINED packets, which
- * sl_run_find_step then finds by `name`; false if they need more than one step. A name has its two
- * top bits set, and is quicker to come by than the joined atoms would be: the packets' own bytes,
- * say. */
+/* Between runs: builds one step for packets with at most SL_MAX_JOINED * SL_MAX_ATOMS atoms in all,
+ * which sl_run_find_step then finds by `name`; false if they need more than one step. A name has
+ * its two top bits set, and is quicker to come by than the joined atoms would be: the packets' own
+ * bytes, say. */
 bool sl_flow_join(struct sl_flow *flow, uint32_t name, const uint32_t *packets, unsigned count);
 
 void sl_flow_count_pair(struct sl_flow *flow, uint32_t edge, uint32_t target);

@@ -66,6 +66,9 @@ SL_INLINE bool sl_bit(uint32_t value, unsigned bit)
     return (value >> bit) & 1;
 }
 
+/* A word with the same value in each of its eight bytes. */
+#define SL_LANES(byte) (UINT64_C(0x0101010101010101) * (byte))
+
 /* Eight bytes that are each 0 or 1, as eight bits. */
 SL_INLINE uint32_t sl_lane_bits(uint64_t bytes)
 {

@@ -49,6 +49,35 @@ TEST(a_cancel_removes_the_latest_instruction_whatever_has_followed_it)
                     "range 1020-1024 1 E\n");
 }
 
+TEST(a_path_that_is_known_by_its_bytes_can_still_be_cancelled)
+{
+    struct test_setup setup = test_aarch32_setup(state, SL_PROTOCOL_ETM3, 0);
+
+    expect_elements(&setup,
+                    BYTES(START(0x1024), 0x84, 0x13, 0x84, 0x13, 0x84, 0x13, 0x84, 0x13,
+                          EXCEPTION(IRQ | CANCEL)),
+                    "range 1024-1028 1 E\n"
+                    "range 1024-1028 1 E\n"
+                    "range 1024-1028 1 E\n"
+                    "exception IRQ number=14 return_address=0x1024\n"
+                    "vector address=0x1020\n");
+}
+
+TEST(a_path_that_contradicts_the_code_does_so_every_time)
+{
+    struct test_setup setup = test_aarch32_setup(state, SL_PROTOCOL_ETM3, 0);
+
+    expect_elements(&setup,
+                    BYTES(START(0x1024), 0x84, 0x07, 0x84, 0x13, 0x84, 0x07, 0x84, 0x13, 0x84),
+                    "range 1024-1028 1 E\n"
+                    "range 100c-1010 1 E\n"
+                    "gap wrong-address offset=15 address=0x1020\n"
+                    "range 1024-1028 1 E\n"
+                    "range 100c-1010 1 E\n"
+                    "gap wrong-address offset=19 address=0x1020\n"
+                    "range 1024-1028 1 E\n");
+}
+
 TEST(a_second_cancel_has_nothing_to_remove)
 {
     struct test_setup setup = test_aarch32_setup(state, SL_PROTOCOL_ETM3, 0);
@@ -238,6 +267,8 @@ int main(void)
         cmocka_unit_test(every_instruction_takes_an_atom),
         cmocka_unit_test(blx_changes_the_instruction_set_for_good_but_only_if_it_executes),
         cmocka_unit_test(a_cancel_removes_the_latest_instruction_whatever_has_followed_it),
+        cmocka_unit_test(a_path_that_is_known_by_its_bytes_can_still_be_cancelled),
+        cmocka_unit_test(a_path_that_contradicts_the_code_does_so_every_time),
         cmocka_unit_test(a_second_cancel_has_nothing_to_remove),
         cmocka_unit_test(a_cancel_reaches_back_over_a_stall_of_any_length),
         cmocka_unit_test(a_cancelled_exception_return_takes_its_instruction_along),

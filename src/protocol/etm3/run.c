@@ -1,10 +1,11 @@
 /* The second half of the hot loop: follows what protocol/etm3/scan.h found, up to 24 atoms at once.
  * Since the atoms are cut up from each branch on, and not by P-header, the same path through the
- * code gives the same lookups whatever its timing.
+ * code gives the same lookups whatever its timing. Without timing, legs.c takes most of the trace.
  *
  * The last P-header of a scan could still be cancelled, so it is left to the careful path, as is
  * anything that contradicts the code. */
 #include "protocol/aarch32/run.h"
+#include "flow/legs.h"
 #include "protocol/etm3/etm3.h"
 
 /* How far into a scan the flow has come. */
@@ -177,8 +178,10 @@ static void account_for(struct sl_etm3 *etm3, struct sl_flow *flow, const struct
     input->at += done.size;
 }
 
-/* Returns whether another scan is worth trying. */
-static bool scan_and_follow(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_input *input)
+enum outcome { STOPPED, MAY_GO_ON, AT_TARGET /* of the last branch packet, with an atom next */ };
+
+static enum outcome scan_and_follow(struct sl_etm3 *etm3, struct sl_flow *flow,
+                                    struct sl_input *input, size_t most)
 {
     const struct sl_aarch32_config *config = &etm3->decoder.parser.config;
     struct walk walk;
@@ -187,7 +190,7 @@ static bool scan_and_follow(struct sl_etm3 *etm3, struct sl_flow *flow, struct s
     walk.keeps_edges =
         config->cycle_accurate && !flow->options.ordered && !flow->options.sums_cycles;
     walk.edges[0] = flow->last_edge;
-    sl_etm3_scan(&walk.scan, &etm3->tables, walk.bytes, input->size - input->at,
+    sl_etm3_scan(&walk.scan, &etm3->tables, walk.bytes, SL_MIN(input->size - input->at, most),
                  config->alternative_branches, sl_aarch32_last_target(&etm3->decoder));
 
     struct progress goal = certain_part(&walk);
@@ -195,12 +198,11 @@ static bool scan_and_follow(struct sl_etm3 *etm3, struct sl_flow *flow, struct s
     bool finished = done.atoms == goal.atoms && done.branches == goal.branches;
     done.size = finished ? goal.size : size_taken(etm3, &walk, input, done);
     account_for(etm3, flow, &walk, input, done);
-    return finished && done.size && !walk.scan.stopped;
-}
-
-static bool has_atoms_next(const struct sl_etm3 *etm3, const struct sl_input *input)
-{
-    return etm3->tables.sums[input->data[input->at]].atoms;
+    if (!finished || !done.size || walk.scan.stopped)
+        return STOPPED;
+    return done.branches && walk.scan.branches[done.branches - 1].atoms_before == done.atoms
+               ? AT_TARGET
+               : MAY_GO_ON;
 }
 
 static bool may_have_code(const struct sl_flow *flow)
@@ -209,15 +211,32 @@ static bool may_have_code(const struct sl_flow *flow)
            flow->graph->blocks[flow->block].end <= SL_END_WAYPOINT;
 }
 
+/* Where legs are in use, a scan only has to get past the one that stopped them. */
+static void alternate(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_input *input)
+{
+    enum outcome outcome = MAY_GO_ON;
+
+    while (outcome != STOPPED && may_have_code(flow) && !sl_flow_wants_drain(flow)) {
+        bool by_legs = !etm3->decoder.parser.config.cycle_accurate && sl_flow_wants_legs(flow);
+        size_t size = SL_MIN(input->size - input->at, SL_ETM3_SCAN_BYTES);
+
+        if (by_legs)
+            size = sl_etm3_leg_size(input->data + input->at, size) + 1;
+        outcome = scan_and_follow(etm3, flow, input, size);
+        if (by_legs && outcome == AT_TARGET)
+            sl_etm3_take_legs(etm3, flow, input);
+    }
+}
+
 void sl_etm3_run(void *state, struct sl_flow *flow, struct sl_input *input)
 {
     struct sl_etm3 *etm3 = state;
     const struct sl_aarch32_config *config = &etm3->decoder.parser.config;
 
-    if (!sl_aarch32_can_run(&etm3->decoder, flow, input) || !has_atoms_next(etm3, input) ||
-        config->atom_per_halfword || sl_etm3_traces_data(config))
+    if (!sl_aarch32_can_run(&etm3->decoder, flow, input) ||
+        !sl_etm3_has_atoms(&etm3->tables, input->data[input->at]) || config->atom_per_halfword ||
+        sl_etm3_traces_data(config))
         return;
     sl_etm3_confirm(etm3, flow);
-    while (may_have_code(flow) && !sl_flow_wants_drain(flow) && scan_and_follow(etm3, flow, input))
-        continue;
+    alternate(etm3, flow, input);
 }

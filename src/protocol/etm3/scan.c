@@ -1,7 +1,14 @@
 #include "protocol/etm3/scan.h"
 
-#define LOW_BITS UINT64_C(0x0101010101010101)
-#define HIGH_BITS (LOW_BITS << 7)
+#define LOW_BITS SL_LANES(0x01)
+#define HIGH_BITS SL_LANES(0x80)
+
+enum { PACKED_AT_ONCE = 32 };
+
+SL_INLINE size_t outcomes_of(size_t header)
+{
+    return header * (SL_ETM3_HEADER_ATOMS / 2);
+}
 
 void sl_etm3_fill_tables(struct sl_etm3_tables *tables, const struct sl_aarch32_parser *parser)
 {
@@ -11,7 +18,8 @@ void sl_etm3_fill_tables(struct sl_etm3_tables *tables, const struct sl_aarch32_
 
         tables->sums[byte] =
             (union sl_etm3_sums){{count, header->cycles, header->cycles && !count, !header->atoms}};
-        tables->executed[byte] = header->atoms & sl_low_mask(count);
+        for (unsigned atom = 0; atom < count; atom++)
+            tables->outcomes[outcomes_of(byte) + atom] = sl_bit(header->atoms, atom);
     }
 }
 
@@ -38,25 +46,30 @@ SL_INLINE struct sorted sort_word(uint64_t word, uint64_t *carry)
                            .others = LOW_BITS & ~(high >> 7 | odd | inside)};
 }
 
-/* Four headers have at most 64 atoms, so rotated to their places in one word they do not meet. */
-SL_INLINE void add_headers(struct sl_etm3_scan *scan, const struct sl_etm3_tables *tables,
-                           uint32_t headers, union sl_etm3_sums *before, union sl_etm3_sums *sums)
+/* Each header writes as many outcomes as the longest has, and the next overwrites the surplus. */
+SL_INLINE uint64_t add_headers(const struct sl_etm3_tables *tables, uint64_t headers, uint64_t sums,
+                               union sl_etm3_sums *before, uint8_t *outcomes)
 {
-    uint64_t *executed = &scan->executed[sums->atoms / 64];
-    uint64_t unwrapped = UINT64_MAX << sums->word % 64;
-    uint64_t rotated = 0;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < 8; i++) {
+        size_t header = (uint8_t)(headers >> 8 * i);
 
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < 4; i++) {
-        uint8_t header = (uint8_t)(headers >> 8 * i);
-        uint64_t bits = tables->executed[header];
-
-        before[i] = *sums;
-        rotated |= bits << sums->word % 64 | bits >> -sums->word % 64;
-        sums->word += tables->sums[header].word;
+        before[i].word = sums;
+        memcpy(outcomes + (uint16_t)sums, tables->outcomes + outcomes_of(header),
+               SL_ETM3_HEADER_ATOMS);
+        sums += tables->sums[header].word;
     }
-    executed[0] |= rotated & unwrapped;
-    executed[1] = rotated & ~unwrapped;
+    return sums;
+}
+
+SL_INLINE void pack(uint8_t *outcomes, size_t count, uint8_t *bits)
+{
+    memset(outcomes + count, 0, PACKED_AT_ONCE);
+    for (size_t done = 0; done < count; done += PACKED_AT_ONCE) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < PACKED_AT_ONCE; i += 8)
+            *bits++ = (uint8_t)sl_lane_bits(sl_load64(outcomes + done + i));
+    }
 }
 
 /* Lists the atoms, and sets a bit of `starts` for each branch. Returns the size. */
@@ -64,20 +77,20 @@ SL_INLINE unsigned scan_headers(struct sl_etm3_scan *restrict scan,
                                 const struct sl_etm3_tables *restrict tables, const uint8_t *bytes,
                                 unsigned size, uint8_t *starts)
 {
+    uint8_t outcomes[SL_ETM3_SCAN_ATOMS + SL_ETM3_SCAN_SLACK];
     union sl_etm3_sums sums = {0};
     uint64_t carry = 0, others = 0;
     unsigned at = 0;
 
-    scan->executed[0] = 0;
     for (; at < size && !others && sums.atoms < SL_ETM3_SCAN_ATOMS; at += 8) {
         struct sorted sorted = sort_word(sl_load64(bytes + at), &carry);
 
-        add_headers(scan, tables, (uint32_t)sorted.headers, scan->before + at, &sums);
-        add_headers(scan, tables, (uint32_t)(sorted.headers >> 32), scan->before + at + 4, &sums);
+        sums.word = add_headers(tables, sorted.headers, sums.word, scan->before + at, outcomes);
         starts[at / 8] = (uint8_t)sl_lane_bits(sorted.starts);
         others = sorted.others;
     }
     scan->before[at] = sums;
+    pack(outcomes, sums.atoms, scan->executed);
     memset(starts + at / 8, 0, sizeof(uint64_t));
     if (others)
         at -= 8 - (unsigned)__builtin_ctzll(others) / 8;

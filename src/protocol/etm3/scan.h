@@ -29,8 +29,13 @@ union sl_etm3_sums {
 /* By header; zero for all but P-headers. */
 struct sl_etm3_tables {
     union sl_etm3_sums sums[256];
-    uint64_t executed[256]; /* a bit for each atom, oldest lowest */
+    uint8_t outcomes[256 / 2 * SL_ETM3_HEADER_ATOMS]; /* a byte for each atom; no header is odd */
 };
+
+SL_INLINE bool sl_etm3_has_atoms(const struct sl_etm3_tables *tables, uint8_t header)
+{
+    return tables->sums[header].atoms;
+}
 
 struct sl_etm3_branch {
     struct sl_plain_target target;
@@ -42,7 +47,7 @@ struct sl_etm3_scan {
     unsigned size, branch_count;
     bool stopped;                                      /* at a packet of another kind */
     union sl_etm3_sums before[SL_ETM3_SCAN_BYTES + 1]; /* each byte, and the end */
-    uint64_t executed[(SL_ETM3_SCAN_ATOMS + SL_ETM3_SCAN_SLACK) / 64 + 1]; /* a bit for each atom */
+    uint8_t executed[(SL_ETM3_SCAN_ATOMS + SL_ETM3_SCAN_SLACK) / 8]; /* a bit for each atom */
     struct sl_etm3_branch branches[SL_ETM3_SCAN_BYTES / 2];
 };
 
@@ -57,7 +62,7 @@ void sl_etm3_scan(struct sl_etm3_scan *scan, const struct sl_etm3_tables *tables
 /* At least 25 bits of `executed`. */
 SL_INLINE uint32_t sl_etm3_executed_from(const struct sl_etm3_scan *scan, unsigned atom)
 {
-    return sl_load32((const uint8_t *)scan->executed + atom / 8) >> atom % 8;
+    return sl_load32(scan->executed + atom / 8) >> atom % 8;
 }
 
 #endif
