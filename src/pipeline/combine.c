@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { PREFETCHED = 32 }; /* slots that are on their way from memory at once */
+
 struct key {
     uint64_t words[4];
 };
@@ -82,31 +84,46 @@ static bool is_no_pair(const void *entry)
     return !((const struct sl_pair_count *)entry)->hits;
 }
 
-/* The entries that are kept so far. A slot holds 1 + an entry's index, or 0. */
+/* The entries that are kept so far. A slot holds 0, or 1 + an entry's index and, in the bits that
+ * this leaves, a part of its hash, which saves fetching entries only to tell them apart. */
 struct table {
     char *entries;
     uint32_t *slots;
-    uint32_t slot_count;
+    uint32_t slot_count, index_mask, kept;
 };
 
-static uint32_t *slot_for(const struct table *table, const struct kind *kind, struct key key)
+SL_INLINE uint32_t hash_of(struct key key)
 {
-    uint64_t hash = 0;
-
-    for (size_t i = 0; i < SL_COUNT_OF(key.words); i++)
-        hash = sl_hash(hash ^ key.words[i]);
-    for (uint32_t at = (uint32_t)(hash * table->slot_count >> 32);;) {
-        uint32_t *slot = &table->slots[at];
-        if (!*slot)
-            return slot;
-        struct key found = kind->key_of(table->entries + (*slot - 1) * kind->size);
-        if (!memcmp(&found, &key, sizeof key))
-            return slot;
-        at = at + 1 < table->slot_count ? at + 1 : 0;
-    }
+    return sl_hash(key.words[0] ^ (uint64_t)sl_hash(key.words[1]) << 20 ^
+                   (uint64_t)sl_hash(key.words[2] ^ sl_hash(key.words[3])) << 30);
 }
 
-static size_t drop_nothings(char *entries, size_t count, const struct kind *kind)
+SL_INLINE uint32_t home_of(const struct table *table, uint32_t hash)
+{
+    return (uint32_t)((uint64_t)hash * table->slot_count >> 32);
+}
+
+SL_INLINE void add_entry(struct table *table, const struct kind *kind, const char *entry,
+                         uint32_t hash)
+{
+    uint32_t mark = __builtin_bswap32(hash) & ~table->index_mask, at = home_of(table, hash);
+
+    for (; table->slots[at]; at = at + 1 < table->slot_count ? at + 1 : 0) {
+        if ((table->slots[at] & ~table->index_mask) != mark)
+            continue;
+
+        char *kept = table->entries + ((table->slots[at] & table->index_mask) - 1) * kind->size;
+        struct key found = kind->key_of(kept), key = kind->key_of(entry);
+        if (!memcmp(&found, &key, sizeof key)) {
+            kind->add(kept, entry);
+            return;
+        }
+    }
+    memmove(table->entries + table->kept * kind->size, entry, kind->size);
+    table->slots[at] = mark | ++table->kept;
+}
+
+SL_INLINE size_t drop_nothings(char *entries, size_t count, const struct kind *kind)
 {
     size_t kept = 0;
 
@@ -116,27 +133,30 @@ static size_t drop_nothings(char *entries, size_t count, const struct kind *kind
     return kept;
 }
 
-static bool combine(void *items, size_t *count, const struct kind *kind)
+SL_INLINE bool combine(void *items, size_t *count, const struct kind *kind)
 {
     if (!*count)
         return true;
 
-    struct table table = {.entries = items, .slot_count = (uint32_t)*count * 3};
-    uint32_t kept = 0;
+    struct table table = {.entries = items,
+                          .slot_count = (uint32_t)*count * 3,
+                          .index_mask = UINT32_MAX >> __builtin_clz((uint32_t)*count | 1)};
     if (*count > UINT32_MAX / 3 || !(table.slots = calloc(table.slot_count, sizeof *table.slots)))
         return false;
-    for (size_t i = 0; i < *count; i++) {
-        const char *entry = table.entries + i * kind->size;
-        uint32_t *slot = slot_for(&table, kind, kind->key_of(entry));
-        if (*slot) {
-            kind->add(table.entries + (*slot - 1) * kind->size, entry);
-        } else {
-            memmove(table.entries + kept * kind->size, entry, kind->size);
-            *slot = ++kept;
+    for (size_t first = 0; first < *count; first += PREFETCHED) {
+        const char *group = table.entries + first * kind->size;
+        size_t size = SL_MIN(*count - first, PREFETCHED);
+        uint32_t hashes[PREFETCHED];
+
+        for (size_t i = 0; i < size; i++) {
+            hashes[i] = hash_of(kind->key_of(group + i * kind->size));
+            __builtin_prefetch(&table.slots[home_of(&table, hashes[i])]);
         }
+        for (size_t i = 0; i < size; i++)
+            add_entry(&table, kind, group + i * kind->size, hashes[i]);
     }
     free(table.slots);
-    *count = drop_nothings(table.entries, kept, kind);
+    *count = drop_nothings(table.entries, table.kept, kind);
     return true;
 }
 
