@@ -24,7 +24,7 @@ SL_INLINE char *sl_put(char *out, const char *string)
 
 /* Text from a table, which is copied in a few moves whatever its length. */
 struct sl_snippet {
-    char text[47];
+    char text[79];
     uint8_t size;
 };
 
@@ -33,11 +33,20 @@ struct sl_snippet {
         literal, sizeof(literal) - 1                                                               \
     }
 
-/* Scribbles on up to the size of the struct. */
-SL_INLINE char *sl_put_snippet(char *out, const struct sl_snippet *phrase)
+/* Scribbles on up to 48 bytes past the end. */
+SL_INLINE char *sl_put_snippet(char *out, const struct sl_snippet *snippet)
 {
-    memcpy(out, phrase, sizeof *phrase);
-    return out + phrase->size;
+    enum { USUAL = 48 };
+
+    memcpy(out, snippet, USUAL);
+    if (SL_UNLIKELY(snippet->size > USUAL))
+        memcpy(out + USUAL, (const char *)snippet + USUAL, sizeof *snippet - USUAL);
+    return out + snippet->size;
+}
+
+static inline char *sl_put_first_word(char *out, const struct sl_snippet *snippet)
+{
+    return sl_put_bytes(out, snippet->text, strcspn(snippet->text, " "));
 }
 
 /* Eight hex digits at once: spread the nibbles to bytes, then add '0', and more above nine. */

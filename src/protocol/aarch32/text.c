@@ -28,11 +28,6 @@ char *sl_put_exception_name(char *out, const struct sl_aarch32_packet *packet)
     return out;
 }
 
-char *sl_put_title_name(char *out, const struct sl_title *title)
-{
-    return sl_put_bytes(out, title->text, strcspn(title->text, " "));
-}
-
 char *sl_put_compressed(char *out, uint64_t value, unsigned width, unsigned known_bits,
                         unsigned sent_bits)
 {

@@ -5,26 +5,6 @@
 #include "protocol/aarch32/packet.h"
 #include "util/text.h"
 
-/* The words that start a packet's text. The array is copied whole, which is quicker. */
-struct sl_title {
-    char text[79];
-    uint8_t size;
-};
-
-#define SL_TITLE(literal)                                                                          \
-    {                                                                                              \
-        literal, sizeof(literal) - 1                                                               \
-    }
-
-SL_INLINE char *sl_put_title(char *out, const struct sl_title *title)
-{
-    memcpy(out, title, sizeof *title);
-    return out + title->size;
-}
-
-/* Only the name with which the title starts. */
-char *sl_put_title_name(char *out, const struct sl_title *title);
-
 /* A value of `width` bits: question marks for digits that are not known yet, then the bits sent. */
 char *sl_put_compressed(char *out, uint64_t value, unsigned width, unsigned known_bits,
                         unsigned sent_bits);

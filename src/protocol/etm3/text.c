@@ -1,31 +1,32 @@
 #include "protocol/aarch32/text.h"
 
-static const struct sl_title titles[SL_AARCH32_KIND_COUNT] = {
-    [SL_AARCH32_RESERVED] = SL_TITLE("I_RESERVED : Reserved Packet Header"),
-    [SL_AARCH32_BAD_SEQUENCE] = SL_TITLE("BAD_SEQUENCE : Invalid sequence for packet type."),
-    [SL_AARCH32_BAD_MODE] = SL_TITLE("BAD_TRACEMODE : Invalid packet type for this trace mode."),
-    [SL_AARCH32_INCOMPLETE] = SL_TITLE("INCOMPLETE_EOT : Incomplete packet at end of trace data."),
-    [SL_AARCH32_NOT_SYNC] = SL_TITLE("NOTSYNC : Trace Stream not synchronised"),
-    [SL_AARCH32_ASYNC] = SL_TITLE("A_SYNC : Alignment Synchronisation."),
-    [SL_AARCH32_ISYNC] = SL_TITLE("I_SYNC : Instruction Packet synchronisation.; "),
+static const struct sl_snippet titles[SL_AARCH32_KIND_COUNT] = {
+    [SL_AARCH32_RESERVED] = SL_SNIPPET("I_RESERVED : Reserved Packet Header"),
+    [SL_AARCH32_BAD_SEQUENCE] = SL_SNIPPET("BAD_SEQUENCE : Invalid sequence for packet type."),
+    [SL_AARCH32_BAD_MODE] = SL_SNIPPET("BAD_TRACEMODE : Invalid packet type for this trace mode."),
+    [SL_AARCH32_INCOMPLETE] =
+        SL_SNIPPET("INCOMPLETE_EOT : Incomplete packet at end of trace data."),
+    [SL_AARCH32_NOT_SYNC] = SL_SNIPPET("NOTSYNC : Trace Stream not synchronised"),
+    [SL_AARCH32_ASYNC] = SL_SNIPPET("A_SYNC : Alignment Synchronisation."),
+    [SL_AARCH32_ISYNC] = SL_SNIPPET("I_SYNC : Instruction Packet synchronisation.; "),
     [SL_AARCH32_ISYNC_CYCLES] =
-        SL_TITLE("I_SYNC_CYCLE : Instruction Packet synchronisation with cycle count.; "),
-    [SL_AARCH32_ATOMS] = SL_TITLE("P_HDR : Atom P-header.; "),
-    [SL_AARCH32_BRANCH] = SL_TITLE("BRANCH_ADDRESS : Branch address.; "),
-    [SL_AARCH32_CYCLES] = SL_TITLE("CYCLE_COUNT : Cycle Count.; Cycles="),
-    [SL_AARCH32_TIMESTAMP] = SL_TITLE("TIMESTAMP : Timestamp Value.; TS=0x"),
-    [SL_AARCH32_CONTEXT_ID] = SL_TITLE("CONTEXT_ID : Context ID change.; CtxtID=0x"),
-    [SL_AARCH32_VMID] = SL_TITLE("VMID : VMID change.; VMID=0x"),
-    [SL_AARCH32_TRIGGER] = SL_TITLE("TRIGGER : Trace Trigger Event."),
-    [SL_AARCH32_IGNORE] = SL_TITLE("IGNORE : Packet ignored."),
-    [SL_AARCH32_EXCEPTION_RETURN] = SL_TITLE("EXCEPTION_EXIT : Exception return."),
-    [SL_AARCH32_EXCEPTION_ENTRY] = SL_TITLE("EXCEPTION_ENTRY : Exception entry data marker."),
-    [SL_AARCH32_DATA] = SL_TITLE("NORM_DATA : Data trace packet."),
-    [SL_AARCH32_PLACEHOLDER] = SL_TITLE("OOO_ADDR_PLC : Out of Order data address placeholder."),
-    [SL_AARCH32_LATE_DATA] = SL_TITLE("OOO_DATA : Out of Order data value packet."),
-    [SL_AARCH32_VALUE_NOT_TRACED] = SL_TITLE("VAL_NOT_TRACED : Data trace value not traced."),
-    [SL_AARCH32_STORE_FAILED] = SL_TITLE("STORE_FAIL : Data Store Failed."),
-    [SL_AARCH32_DATA_SUPPRESSED] = SL_TITLE("DATA_SUPPRESSED : Data trace suppressed."),
+        SL_SNIPPET("I_SYNC_CYCLE : Instruction Packet synchronisation with cycle count.; "),
+    [SL_AARCH32_ATOMS] = SL_SNIPPET("P_HDR : Atom P-header.; "),
+    [SL_AARCH32_BRANCH] = SL_SNIPPET("BRANCH_ADDRESS : Branch address.; "),
+    [SL_AARCH32_CYCLES] = SL_SNIPPET("CYCLE_COUNT : Cycle Count.; Cycles="),
+    [SL_AARCH32_TIMESTAMP] = SL_SNIPPET("TIMESTAMP : Timestamp Value.; TS=0x"),
+    [SL_AARCH32_CONTEXT_ID] = SL_SNIPPET("CONTEXT_ID : Context ID change.; CtxtID=0x"),
+    [SL_AARCH32_VMID] = SL_SNIPPET("VMID : VMID change.; VMID=0x"),
+    [SL_AARCH32_TRIGGER] = SL_SNIPPET("TRIGGER : Trace Trigger Event."),
+    [SL_AARCH32_IGNORE] = SL_SNIPPET("IGNORE : Packet ignored."),
+    [SL_AARCH32_EXCEPTION_RETURN] = SL_SNIPPET("EXCEPTION_EXIT : Exception return."),
+    [SL_AARCH32_EXCEPTION_ENTRY] = SL_SNIPPET("EXCEPTION_ENTRY : Exception entry data marker."),
+    [SL_AARCH32_DATA] = SL_SNIPPET("NORM_DATA : Data trace packet."),
+    [SL_AARCH32_PLACEHOLDER] = SL_SNIPPET("OOO_ADDR_PLC : Out of Order data address placeholder."),
+    [SL_AARCH32_LATE_DATA] = SL_SNIPPET("OOO_DATA : Out of Order data value packet."),
+    [SL_AARCH32_VALUE_NOT_TRACED] = SL_SNIPPET("VAL_NOT_TRACED : Data trace value not traced."),
+    [SL_AARCH32_STORE_FAILED] = SL_SNIPPET("STORE_FAIL : Data Store Failed."),
+    [SL_AARCH32_DATA_SUPPRESSED] = SL_SNIPPET("DATA_SUPPRESSED : Data trace suppressed."),
 };
 
 /* Without a loop, whose length could not be predicted. Only the last two atoms can be N. */
@@ -79,7 +80,7 @@ char *sl_etm3_text(char *out, const struct sl_parsed *parsed)
 {
     const struct sl_aarch32_packet *packet = sl_aarch32_packet_of(parsed);
 
-    out = sl_put_title(out, &titles[packet->kind]);
+    out = sl_put_snippet(out, &titles[packet->kind]);
     switch (packet->kind) {
     case SL_AARCH32_ATOMS: return put_atoms(out, packet);
     case SL_AARCH32_BRANCH: return put_branch(out, packet);
@@ -97,7 +98,7 @@ char *sl_etm3_text(char *out, const struct sl_parsed *parsed)
     case SL_AARCH32_VALUE_NOT_TRACED: return put_data(out, packet);
     case SL_AARCH32_BAD_SEQUENCE:
     case SL_AARCH32_BAD_MODE:
-        return sl_put(sl_put_title_name(sl_put(out, "["), &titles[packet->intended]), "]");
+        return sl_put(sl_put_first_word(sl_put(out, "["), &titles[packet->intended]), "]");
     default: return out;
     }
 }

@@ -4,13 +4,8 @@
 
 enum { FIRST_EXTERNAL_IRQ = 0x208, LAST_EXTERNAL_IRQ = 0x3ef, EXTERNAL_IRQ_BASE = 0x200 };
 
-/* Each heading is copied at its full width, which is quicker than at its length. */
-static const struct heading {
-    char text[78];
-    uint8_t name_length, length;
-} headings[] = {
-#define X(id, name, description)                                                                   \
-    {name " : " description, sizeof(name) - 1, sizeof(name " : " description) - 1},
+static const struct sl_snippet titles[] = {
+#define X(id, name, description) SL_SNIPPET(name " : " description),
     SL_ETM4_KINDS(X)
 #undef X
 };
@@ -169,13 +164,11 @@ static char *put_address_detail(char *out, const struct sl_etm4_packet *packet)
 
 static char *put_detail(char *out, const struct sl_etm4_packet *packet)
 {
-    const struct heading *intended = &headings[packet->intended];
-
     switch (packet->kind) {
     case SL_ETM4_RESERVED_CFG:
     case SL_ETM4_BAD_SEQUENCE:
     case SL_ETM4_INCOMPLETE:
-        return sl_put(sl_put_bytes(sl_put(out, "["), intended->text, intended->name_length), "]");
+        return sl_put(sl_put_first_word(sl_put(out, "["), &titles[packet->intended]), "]");
     case SL_ETM4_TRACE_INFO: return put_trace_info(out, packet);
     case SL_ETM4_TIMESTAMP:
         out = sl_put_hex(sl_put(out, "; Updated val = 0x"), packet->value, 0);
@@ -205,10 +198,8 @@ static char *put_detail(char *out, const struct sl_etm4_packet *packet)
 char *sl_etm4_text(char *out, const struct sl_parsed *parsed)
 {
     const struct sl_etm4_packet *packet = sl_etm4_packet_of(parsed);
-    const struct heading *heading = &headings[packet->kind];
 
-    memcpy(out, heading, sizeof *heading);
-    out += heading->length;
+    out = sl_put_snippet(out, &titles[packet->kind]);
     if (packet->kind >= SL_ETM4_ATOM_F1)
         return put_atoms(sl_put(out, "; "), packet->atoms);
     if (packet->kind >= SL_ETM4_CONTEXT_32_IS0 && packet->kind != SL_ETM4_Q)
