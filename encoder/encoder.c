@@ -2,30 +2,10 @@
 
 #include <stdlib.h>
 
-/* Each row: the protocol, and its struct enc_protocol. */
-#define ENC_PROTOCOLS(X)                                                                           \
-    X(ETM3, enc_etm3)                                                                              \
-    X(PTM, enc_ptm)                                                                                \
-    X(STM, enc_stm)                                                                                \
-    X(ITM, enc_itm)                                                                                \
-    X(MTB, enc_mtb)                                                                                \
-    X(ETM4, enc_etm4)                                                                              \
-    X(ETE, enc_ete)
-
-#define X(id, encoder) extern const struct enc_protocol encoder;
-ENC_PROTOCOLS(X)
-#undef X
-
 static const struct enc_protocol *const protocols[SL_PROTOCOL_COUNT] = {
-#define X(id, encoder) [SL_PROTOCOL_##id] = &(encoder),
-    ENC_PROTOCOLS(X)
-#undef X
-};
-
-bool enc_supports(enum sl_protocol protocol)
-{
-    return protocols[protocol] != NULL;
-}
+    [SL_PROTOCOL_ETM3] = &enc_etm3, [SL_PROTOCOL_PTM] = &enc_ptm, [SL_PROTOCOL_STM] = &enc_stm,
+    [SL_PROTOCOL_ITM] = &enc_itm,   [SL_PROTOCOL_MTB] = &enc_mtb, [SL_PROTOCOL_ETM4] = &enc_etm4,
+    [SL_PROTOCOL_ETE] = &enc_ete};
 
 unsigned enc_gates(const struct enc_options *options)
 {

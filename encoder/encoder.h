@@ -63,9 +63,6 @@ struct enc_trace {
 /* The enum sl_isa_gate bits that a flow must have to suit these options. */
 unsigned enc_gates(const struct enc_options *options);
 
-/* Whether the protocol has an encoder. */
-bool enc_supports(enum sl_protocol protocol);
-
 struct enc_trace enc_encode(struct enc_flow *flow, const struct enc_options *options);
 void enc_trace_release(struct enc_trace *trace);
 

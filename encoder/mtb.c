@@ -66,8 +66,8 @@ static void encode(struct enc_trace *trace, struct enc_flow *flow)
     free(mtb.passed.items);
 }
 
-const struct enc_protocol enc_mtb = {0,
-                                     1 << SL_ELEMENT_RANGE | 1 << SL_ELEMENT_TRACE_ON |
-                                         1 << SL_ELEMENT_EXCEPTION |
-                                         1 << SL_ELEMENT_EXCEPTION_RETURN,
-                                     encode};
+const struct enc_protocol enc_mtb = {
+    .kinds = 1 << SL_ELEMENT_RANGE | 1 << SL_ELEMENT_TRACE_ON | 1 << SL_ELEMENT_EXCEPTION |
+             1 << SL_ELEMENT_EXCEPTION_RETURN,
+    .encode = encode,
+};

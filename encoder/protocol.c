@@ -13,6 +13,13 @@ void enc_put_varint(struct enc_trace *trace, uint64_t value)
     enc_put(trace, (unsigned)value);
 }
 
+void enc_put_changed(struct enc_trace *trace, uint64_t value, uint64_t changed, unsigned width)
+{
+    for (; width > 8 && changed >> 7; width -= 7, changed >>= 7, value >>= 7)
+        enc_put(trace, (uint8_t)value | 0x80);
+    enc_put(trace, value & (width == 8 ? 0xff : 0x7f));
+}
+
 void enc_put_async(struct enc_trace *trace, unsigned zeros)
 {
     for (unsigned i = 0; i < zeros; i++)

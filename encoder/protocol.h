@@ -13,6 +13,8 @@ struct enc_protocol {
     void (*encode)(struct enc_trace *trace, struct enc_flow *flow);
 };
 
+extern const struct enc_protocol enc_etm3, enc_ptm, enc_stm, enc_itm, enc_mtb, enc_etm4, enc_ete;
+
 /* False at the end of the flow, or once the trace is long enough. */
 static inline bool enc_next_step(const struct enc_trace *trace, struct enc_flow *flow,
                                  struct enc_step *step)
@@ -43,6 +45,10 @@ void enc_put_le(struct enc_trace *trace, uint64_t value, unsigned size);
 
 /* Seven bits to a byte, least significant first, with bit 7 set on all but the last. */
 void enc_put_varint(struct enc_trace *trace, uint64_t value);
+
+/* The same for only as many low bits as cover those `changed`. The last byte that `width` bits can
+ * need has no flag. */
+void enc_put_changed(struct enc_trace *trace, uint64_t value, uint64_t changed, unsigned width);
 
 /* `zeros` zero bytes and 0x80. */
 void enc_put_async(struct enc_trace *trace, unsigned zeros);

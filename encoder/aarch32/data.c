@@ -10,9 +10,7 @@ static void put_address(struct enc_data *data, struct enc_aarch32 *unit, uint32_
 
     data->base = address;
     data->sync = unit->last_sync + 1;
-    for (; changed >> 7; changed >>= 7, address >>= 7)
-        enc_put(unit->trace, (address & 0x7f) | 0x80);
-    enc_put(unit->trace, address & 0x7f);
+    enc_put_changed(unit->trace, address, changed, 32);
 }
 
 /* The header's size field, for a value without its leading zeros. */

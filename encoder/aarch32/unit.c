@@ -180,14 +180,11 @@ void enc_aarch32_timestamp(struct enc_aarch32 *unit)
 
     uint64_t value = unit->gray_timestamps ? unit->time ^ unit->time >> 1 : unit->time;
     uint64_t changed = unit->owes_full_timestamp ? UINT64_MAX : value ^ unit->time_sent;
-    unsigned left = unit->timestamp_bits;
 
     unit->time_sent = value;
     unit->owes_full_timestamp = false;
     enc_put(unit->trace, 0x42);
-    for (; left > 8 && changed >> 7; left -= 7, changed >>= 7, value >>= 7)
-        enc_put(unit->trace, (value & 0x7f) | 0x80);
-    enc_put(unit->trace, value & (left == 8 ? 0xff : 0x7f));
+    enc_put_changed(unit->trace, value, changed, unit->timestamp_bits);
 }
 
 void enc_aarch32_expect_cycles(struct enc_aarch32 *unit, uint32_t count, bool of_next)

@@ -212,13 +212,8 @@ void enc_etm4_transaction_fail(struct enc_etm4_writer *writer)
 
 void enc_etm4_timestamp(struct enc_etm4_writer *writer, uint64_t value, const uint32_t *cycles)
 {
-    uint64_t changed = value ^ writer->timestamp;
-    unsigned shift = 0;
-
     enc_etm4_header(writer, cycles ? 0x03 : 0x02);
-    for (; shift < 56 && changed >> (shift + 7); shift += 7)
-        enc_put(writer->trace, (uint8_t)(value >> shift) | 0x80);
-    enc_put(writer->trace, (value >> shift) & (shift == 56 ? 0xff : 0x7f));
+    enc_put_changed(writer->trace, value, value ^ writer->timestamp, 64);
     if (cycles)
         enc_put_varint(writer->trace, *cycles);
     writer->timestamp = value;

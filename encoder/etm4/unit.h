@@ -9,8 +9,7 @@
  * element, as that decides how it may be left out. */
 enum owed {
     OWED_NOTHING,
-    OWED_TARGET, /* of an indirect branch, which the return stack or an exception can stand in for
-                  */
+    OWED_TARGET, /* of an indirect branch; the return stack or an exception can stand in for it */
     OWED_ADDRESS,
     OWED_CONTEXT /* and the address */
 };

@@ -91,8 +91,7 @@ static void set_option(struct request *request, int letter, char *text)
 
     switch (letter) {
     case 'p':
-        require(sl_parse_protocol(text, &options->protocol) && enc_supports(options->protocol),
-                "no encoder for ", text);
+        require(sl_parse_protocol(text, &options->protocol), "unknown protocol: ", text);
         break;
     case 'F': require(sl_parse_framing(text, &scenario->framing), "unknown framing: ", text); break;
     case 'f': options->features = feature_mask(text); break;

@@ -1,4 +1,4 @@
-/* Seeded scenarios for the property tests, for every protocol that has an encoder. */
+/* Seeded scenarios for the property tests, for every protocol. */
 #ifndef SL_TESTS_SCENARIOS_H
 #define SL_TESTS_SCENARIOS_H
 
