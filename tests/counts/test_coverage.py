@@ -5,7 +5,8 @@ import struct
 from support.command import Source, sightline, sightline_json
 from support.elf_file import ARM, EXECUTABLE, LABEL, Symbol, write_elf
 from support.loops import NOP, SYNC, TAKEN, visit
-from support.profiles import BASE, DEMO, LoopTest, lcov_of
+from support.profiles import BASE, LoopTest, lcov_of
+from support.samples import DEMO
 
 NOT_TAKEN = b"\xf6"
 

@@ -7,7 +7,8 @@ from collections import Counter
 from support.command import sightline
 from support.loops import visit
 from support.perf_data import Recording, RecordingTest, build_id_of
-from support.profiles import BASE, DEMO, LoopTest, executed_addresses
+from support.profiles import BASE, LoopTest, executed_addresses
+from support.samples import DEMO
 
 
 def export(name, *words, status=0):

@@ -10,7 +10,8 @@ from support.elf_file import ARM, EXECUTABLE, Symbol, write_elf
 from support.encoded import decoded_ranges, encode
 from support.loops import SYNC, TAKEN, loop, timestamp, visit
 from support.perf_data import Recording, RecordingTest
-from support.profiles import BASE, DEMO, LoopTest, instructions_by_name
+from support.profiles import BASE, LoopTest, instructions_by_name
+from support.samples import DEMO
 from support.stacks import OPCODES, address
 
 

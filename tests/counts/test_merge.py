@@ -2,7 +2,8 @@
 from itertools import permutations
 
 from support.command import sightline, sightline_json
-from support.profiles import DEMO, LoopTest, instructions_by_name
+from support.profiles import LoopTest, instructions_by_name
+from support.samples import DEMO
 
 
 class Merge(LoopTest):

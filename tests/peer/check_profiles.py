@@ -8,7 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 from support.command import BUILD, sightline
-from support.profiles import DEMO, instructions_by_name, lcov_of
+from support.profiles import instructions_by_name, lcov_of
+from support.samples import DEMO
 from support.traced import ARM64_CLANG, ARM64_GCC, ARMHF_GCC, run, trace
 
 MANUAL = Path(__file__).parents[2] / "docs/profiles.md"

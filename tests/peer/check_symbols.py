@@ -5,7 +5,8 @@ import struct
 
 from support.command import CommandTest, Source, sightline, sightline_json
 from support.loops import SYNC, TAKEN, visit
-from support.profiles import DEMO, instructions_by_name, lcov_of
+from support.profiles import instructions_by_name, lcov_of
+from support.samples import DEMO
 from support.traced import ARM64_CLANG, ARM64_GCC, ARMHF_GCC, run, trace
 
 BARE = ["-O2", "-ffreestanding", "-nostdlib", "-static", DEMO / "primes.c", DEMO / "start.S"]

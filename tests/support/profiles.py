@@ -3,14 +3,12 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Union
 
 from support.command import CommandTest, Source, Word, sightline, sightline_json
 from support.elf_file import EXECUTABLE, Symbol, write_elf
 from support.loops import SYNC, loop, visit
 
-DEMO = Path(__file__).parents[2] / "demo"
 BASE = 0x400000
 
 
