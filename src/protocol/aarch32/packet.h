@@ -86,11 +86,11 @@ static inline const struct sl_aarch32_packet *sl_aarch32_packet_of(const struct 
     return (const struct sl_aarch32_packet *)parsed->fields;
 }
 
-/* The W atoms directly before atom `index` of a cycle-accurate P-header. */
+/* The W atoms directly before atom `index` of a P-header. */
 static inline uint32_t sl_etm3_cycles_before(const struct sl_aarch32_packet *packet, unsigned index)
 {
     if (packet->format == 1)
-        return 1;
+        return packet->has_cycles;
     return index ? 0 : packet->cycles;
 }
 

@@ -41,15 +41,19 @@ static const struct row a32_rows[] = {
     {0x0e000000, 0x08000000, 20, 4},      /* LDM, STM, RFE, SRS */
     COPROCESSOR_ROWS};
 
-static const struct row narrow_rows[] = {
-    {0xf800, 0x4800, LOADS, 4}, /* from a literal */
-    {0xfe00, 0x5600, LOADS, 1}, /* LDRSB, the odd one among those with a register offset */
-    {0xfe00, 0x5e00, LOADS, 2}, {0xf600, 0x5000, 11, 4}, {0xf600, 0x5200, 11, 2},
-    {0xf600, 0x5400, 11, 1},    {0xf000, 0x6000, 11, 4}, /* with an immediate offset */
-    {0xf000, 0x7000, 11, 1},    {0xf000, 0x8000, 11, 2}, {0xf000, 0x9000, 11, 4},
-    {0xf600, 0xb400, 11, 4}, /* PUSH, POP */
-    {0xf000, 0xc000, 11, 4}, /* LDM, STM */
-    {0, 0, NO_DATA, 0}};
+static const struct row narrow_rows[] = {{0xf800, 0x4800, LOADS, 4}, /* LDR, literal */
+                                         {0xfe00, 0x5600, LOADS, 1}, /* LDRSB */
+                                         {0xfe00, 0x5e00, LOADS, 2}, /* LDRSH */
+                                         {0xf600, 0x5000, 11, 4},    /* LDR, STR, register */
+                                         {0xf600, 0x5200, 11, 2},    /* LDRH, STRH, register */
+                                         {0xf600, 0x5400, 11, 1},    /* LDRB, STRB, register */
+                                         {0xf000, 0x6000, 11, 4},    /* LDR, STR, immediate */
+                                         {0xf000, 0x7000, 11, 1},    /* LDRB, STRB, immediate */
+                                         {0xf000, 0x8000, 11, 2},    /* LDRH, STRH, immediate */
+                                         {0xf000, 0x9000, 11, 4},    /* LDR, STR, from SP */
+                                         {0xf600, 0xb400, 11, 4},    /* PUSH, POP */
+                                         {0xf000, 0xc000, 11, 4},    /* LDM, STM */
+                                         {0, 0, NO_DATA, 0}};
 
 /* ThumbEE has these in place of the narrow LDM and STM. */
 static const struct row thumbee_rows[] = {{0xf800, 0xc000, NO_DATA, 0}, /* handler branches */
@@ -65,8 +69,10 @@ static const struct row wide_rows[] = {
     {0xfe000000, 0xe8000000, 20, 4},      /* multiple, dual, exclusive word, RFE, SRS */
     {0xff100000, 0xf9000000, 21, 4},      /* VLDn, VSTn */
     {0xfe50f000, 0xf810f000, NO_DATA, 0}, /* PLD, PLI */
-    {0xfe600000, 0xf8000000, 20, 1},      {0xfe600000, 0xf8200000, 20, 2},
-    {0xfe600000, 0xf8400000, 20, 4},      COPROCESSOR_ROWS};
+    {0xfe600000, 0xf8000000, 20, 1},      /* LDRB, LDRSB, STRB */
+    {0xfe600000, 0xf8200000, 20, 2},      /* LDRH, LDRSH, STRH */
+    {0xfe600000, 0xf8400000, 20, 4},      /* LDR, STR */
+    COPROCESSOR_ROWS};
 
 static struct sl_access look_up(const struct row *row, uint32_t opcode)
 {

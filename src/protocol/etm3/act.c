@@ -71,13 +71,16 @@ static void follow_atom(struct sl_etm3 *etm3, struct sl_flow *flow,
                      sl_flow_atoms(flow, executed ? SL_ATOM_E : SL_ATOM_N, offset), offset);
 }
 
-static void drop_atoms(struct sl_etm3 *etm3, struct sl_flow *flow, uint32_t atoms,
-                       const struct sl_cycles *cycles, uint64_t offset)
+/* The header's atoms from `done` on have no address; `cycles` are theirs. */
+static void drop_atoms(struct sl_etm3 *etm3, struct sl_flow *flow,
+                       const struct sl_aarch32_packet *packet, unsigned done, uint32_t cycles,
+                       uint64_t offset)
 {
-    sl_aarch32_check(&etm3->decoder, flow, sl_flow_atoms(flow, atoms, offset), offset);
+    sl_aarch32_check(&etm3->decoder, flow, sl_flow_atoms(flow, packet->atoms >> done, offset),
+                     offset);
     sl_etm3_data_disown(&etm3->data);
-    if (cycles)
-        count_cycles(flow, cycles->count, !etm3->loss_reported, offset);
+    if (packet->has_cycles)
+        count_cycles(flow, cycles, !etm3->loss_reported, offset);
     if (!etm3->loss_reported)
         sl_flow_gap(flow, (struct sl_gap){.reason = SL_GAP_NO_ADDRESS}, offset);
     etm3->loss_reported = true;
@@ -87,17 +90,17 @@ static void follow_atoms(struct sl_etm3 *etm3, struct sl_flow *flow,
                          const struct sl_aarch32_packet *packet, uint64_t offset)
 {
     unsigned count = sl_atom_count(packet->atoms);
-    struct sl_cycles left = {.count = packet->cycles};
+    uint32_t cycles_left = packet->cycles;
     unsigned done = 0;
 
     for (; done < count && sl_flow_knows_address(flow); done++) {
         follow_atom(etm3, flow, packet, done, offset);
-        left.count -= packet->has_cycles ? sl_etm3_cycles_before(packet, done) : 0;
+        cycles_left -= sl_etm3_cycles_before(packet, done);
     }
     if (done < count) {
-        drop_atoms(etm3, flow, packet->atoms >> done, packet->has_cycles ? &left : NULL, offset);
-    } else if (left.count) {
-        count_cycles(flow, left.count, false, offset);
+        drop_atoms(etm3, flow, packet, done, cycles_left, offset);
+    } else if (cycles_left) {
+        count_cycles(flow, cycles_left, false, offset);
         etm3->loss_reported = flow->block == SL_BLOCK_LOST;
     }
 }

@@ -126,7 +126,7 @@ static void hold_atoms(struct sl_etm3 *etm3, struct sl_flow *flow,
         struct sl_aarch32_packet one = *packet;
 
         one.atoms = sl_bit(packet->atoms, taken) ? SL_ATOM_E : SL_ATOM_N;
-        one.cycles = packet->has_cycles ? sl_etm3_cycles_before(packet, taken) : 0;
+        one.cycles = sl_etm3_cycles_before(packet, taken);
         sl_etm3_act(etm3, flow, &one, offset);
     }
     if (taken)
