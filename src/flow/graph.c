@@ -165,8 +165,9 @@ uint32_t sl_graph_loose_block(struct sl_graph *graph, uint32_t view, const struc
     return block;
 }
 
-/* With a block for every instruction, most of the cost of new code would be the index. So those
- * within a straight run stay out of it, and a jump into the run reads the rest again. */
+/* With a block for every instruction, most of the cost of new code is the index. So once code has
+ * overflowed the graph, blocks within a straight run stay out of it, and a jump into the run reads
+ * the rest again. */
 static uint32_t unlisted_successor(struct sl_graph *graph, uint32_t block)
 {
     const struct sl_range *range = sl_graph_range(graph, block);
@@ -186,7 +187,7 @@ uint32_t sl_graph_link(struct sl_graph *graph, uint32_t block, bool executed)
         next = SL_BLOCK_AWAITED;
     else if (executed && range->waypoint == SL_WAYPOINT_DIRECT)
         next = sl_graph_block_at(graph, from->view, from->target, from->target_isa, 0);
-    else if (range->waypoint == SL_WAYPOINT_NONE &&
+    else if (range->waypoint == SL_WAYPOINT_NONE && graph->generation &&
              (graph->views.items[from->view].dialect & SL_DIALECT_EVERY_INSTRUCTION))
         next = unlisted_successor(graph, block);
     else
