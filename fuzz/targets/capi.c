@@ -85,7 +85,8 @@ static ocsd_datapath_resp_t take_packet(const void *protocol, ocsd_datapath_op_t
     (void)index;
     if (op == OCSD_OP_DATA)
         ocsd_pkt_str(*(const ocsd_trace_protocol_t *)protocol, packet, text, sizeof text);
-    return answer();
+    /* A client that answers every FLUSH with WAIT would keep itself waiting for ever. */
+    return op == OCSD_OP_FLUSH ? OCSD_RESP_CONT : answer();
 }
 
 static void watch_packet(const void *protocol, ocsd_datapath_op_t op, ocsd_trc_index_t index,

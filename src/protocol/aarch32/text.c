@@ -31,14 +31,8 @@ char *sl_put_exception_name(char *out, const struct sl_aarch32_packet *packet)
 char *sl_put_compressed(char *out, uint64_t value, unsigned width, unsigned known_bits,
                         unsigned sent_bits)
 {
-    unsigned digits = (known_bits + 3) / 4;
-
-    sl_put(out, "0x????????????????");
-    out = sl_put_upper_hex(out + 2 + width / 4 - digits, value & sl_low_mask(known_bits), digits);
-    if (known_bits < width)
-        out = sl_put(sl_put_decimal(sl_put(out, " ("), known_bits - 1), ":0)");
-    out = sl_put_upper_hex(sl_put(out, " ~[0x"), value & sl_low_mask(sent_bits), 0);
-    return sl_put(out, "]");
+    out = sl_put_known_bits(out, value & sl_low_mask(known_bits), width, known_bits);
+    return sl_put_sent_bits(out, value, sent_bits);
 }
 
 static char *put_isa(char *out, enum sl_isa isa)

@@ -3,7 +3,7 @@
 #define SL_PROTOCOL_AARCH32_TEXT_H
 
 #include "protocol/aarch32/packet.h"
-#include "util/text.h"
+#include "protocol/text.h"
 
 /* A value of `width` bits: question marks for digits that are not known yet, then the bits sent. */
 char *sl_put_compressed(char *out, uint64_t value, unsigned width, unsigned known_bits,

@@ -39,11 +39,11 @@ void sl_etm3_confirm(struct sl_etm3 *etm3, struct sl_flow *flow);
 uint16_t sl_etm3_hold_rest(struct sl_etm3 *etm3, uint8_t header, unsigned taken, uint64_t offset);
 
 /* Nothing is held, the flow is where the last branch packet led, and a P-header with atoms is next.
- * Takes as many legs as it can. */
-void sl_etm3_take_legs(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_input *input);
+ * Takes as many hops as it can. */
+void sl_etm3_take_hops(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_input *input);
 
-/* Of the leg that starts at `bytes`, or about `most` if that is less. */
-size_t sl_etm3_leg_size(const uint8_t *bytes, size_t most);
+/* Of the hop that starts at `bytes`, or about `most` if that is less. */
+size_t sl_etm3_hop_size(const uint8_t *bytes, size_t most);
 
 void sl_etm3_run(void *state, struct sl_flow *flow, struct sl_input *input);
 

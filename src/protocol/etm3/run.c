@@ -1,11 +1,11 @@
 /* The second half of the hot loop: follows what protocol/etm3/scan.h found, up to 24 atoms at once.
  * Since the atoms are cut up from each branch on, and not by P-header, the same path through the
- * code gives the same lookups whatever its timing. Without timing, legs.c takes most of the trace.
+ * code gives the same lookups whatever its timing. Without timing, hops.c takes most of the trace.
  *
  * The last P-header of a scan could still be cancelled, so it is left to the careful path, as is
  * anything that contradicts the code. */
 #include "protocol/aarch32/run.h"
-#include "flow/legs.h"
+#include "flow/hops.h"
 #include "protocol/etm3/etm3.h"
 
 /* How far into a scan the flow has come. */
@@ -211,20 +211,20 @@ static bool may_have_code(const struct sl_flow *flow)
            flow->graph->blocks[flow->block].end <= SL_END_WAYPOINT;
 }
 
-/* Where legs are in use, a scan only has to get past the one that stopped them. */
+/* Where hops are in use, a scan only has to get past the one that stopped them. */
 static void alternate(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_input *input)
 {
     enum outcome outcome = MAY_GO_ON;
 
     while (outcome != STOPPED && may_have_code(flow) && !sl_flow_wants_drain(flow)) {
-        bool by_legs = !etm3->decoder.parser.config.cycle_accurate && sl_flow_wants_legs(flow);
+        bool by_hops = !etm3->decoder.parser.config.cycle_accurate && sl_flow_wants_hops(flow);
         size_t size = SL_MIN(input->size - input->at, SL_ETM3_SCAN_BYTES);
 
-        if (by_legs)
-            size = sl_etm3_leg_size(input->data + input->at, size) + 1;
+        if (by_hops)
+            size = sl_etm3_hop_size(input->data + input->at, size) + 1;
         outcome = scan_and_follow(etm3, flow, input, size);
-        if (by_legs && outcome == AT_TARGET)
-            sl_etm3_take_legs(etm3, flow, input);
+        if (by_hops && outcome == AT_TARGET)
+            sl_etm3_take_hops(etm3, flow, input);
     }
 }
 

@@ -1,5 +1,5 @@
 /* Packet text, in the words that OpenCSD's listings have made familiar. */
-#include "util/text.h"
+#include "protocol/text.h"
 #include "protocol/etm4/packet.h"
 
 enum { FIRST_EXTERNAL_IRQ = 0x208, LAST_EXTERNAL_IRQ = 0x3ef, EXTERNAL_IRQ_BASE = 0x200 };
@@ -48,24 +48,16 @@ static char *put_atoms(char *out, uint32_t atoms)
 
 static char *put_address(char *out, const struct sl_etm4_address *address)
 {
-    unsigned known = address->known_bits, digits = (known + 3) / 4;
+    uint64_t value = address->known_bits <= 32 ? (uint32_t)address->value : address->value;
 
-    out = sl_put(out, "; Addr=0x");
-    for (unsigned unknown = digits; unknown < address->width / 4u; unknown++)
-        *out++ = '?';
-    out = sl_put_upper_hex(out, known <= 32 ? (uint32_t)address->value : address->value, digits);
-    if (known < address->width)
-        out = sl_put(sl_put_decimal(sl_put(out, " ("), known - 1), ":0)");
-    return out;
+    return sl_put_known_bits(sl_put(out, "; Addr="), value, address->width, address->known_bits);
 }
 
 static char *put_sent_bits(char *out, const struct sl_etm4_address *address)
 {
-    if (!address->sent_bits || address->sent_bits == 64)
-        return out;
-    out =
-        sl_put_upper_hex(sl_put(out, " ~[0x"), address->value & sl_low_mask(address->sent_bits), 0);
-    return sl_put(out, "]");
+    bool is_partial = address->sent_bits && address->sent_bits < 64;
+
+    return is_partial ? sl_put_sent_bits(out, address->value, address->sent_bits) : out;
 }
 
 static char *put_context(char *out, const struct sl_etm4_context *context)

@@ -1,14 +1,14 @@
-#include "flow/legs.h"
+#include "flow/hops.h"
 
 #include "flow/blocks.h"
 
-_Static_assert((int)SL_LEG_WORDS <= (int)SL_STEP_COPY, "the pool keeps that many words spare");
+_Static_assert((int)SL_HOP_WORDS <= (int)SL_STEP_COPY, "the pool keeps that many words spare");
 
-bool sl_flow_add_leg(struct sl_flow *flow, struct sl_leg_key key, const uint32_t *packets,
+bool sl_flow_add_hop(struct sl_flow *flow, struct sl_hop_key key, const uint32_t *packets,
                      unsigned count, uint64_t address, enum sl_isa isa)
 {
     struct sl_memo *memo = &flow->graph->memo;
-    uint32_t name = sl_leg_name(key);
+    uint32_t name = sl_hop_name(key);
 
     if (sl_memo_find(memo, flow->block, name))
         return false;
@@ -25,8 +25,8 @@ bool sl_flow_add_leg(struct sl_flow *flow, struct sl_leg_key key, const uint32_t
     if (!arrives)
         key.low = 0; /* the step cannot be taken back, but now nothing matches it */
     memcpy(words, &key, sizeof key);
-    words[SL_LEG_ENDING] = indirect ? SL_LEG_INDIRECT : SL_LEG_DIRECT;
-    memo->pool.count += SL_LEG_WORDS;
+    words[SL_HOP_ENDING] = indirect ? SL_HOP_INDIRECT : SL_HOP_DIRECT;
+    memo->pool.count += SL_HOP_WORDS;
     step->next = target;
     return arrives;
 }
