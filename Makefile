@@ -34,7 +34,7 @@ lint:
 	cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) -DSIGHTLINE_TESTS=ON
 	scripts/lint $(BUILD)
 
-# ROWS picks areas or rows: make bench ROWS="core doctor:healthy"
+# ROWS picks areas or rows: make bench ROWS="core doctor:sound". The sweep runs only if named.
 bench:
 	@scripts/install-packages build test peer
 	$(call build,-DSIGHTLINE_TESTS=ON)

@@ -20,11 +20,12 @@ def trace_file(snapshot: Path) -> Path:
     return published if published.exists() else snapshot / "trace_0.bin"
 
 
-def resized(snapshot: Path, size: int, joint: bytes = BARRIER) -> Path:
-    """The snapshot with its trace laid end to end, and cut at `size`."""
+def resized(snapshot: Path, size: int, joint: bytes = BARRIER, block: int = 1) -> Path:
+    """The snapshot with the whole blocks of its trace laid end to end, and cut at `size`."""
     def make(folder: Path) -> None:
         shutil.copytree(snapshot, folder, dirs_exist_ok=True)
-        trace_file(folder).write_bytes(repeat(trace_file(snapshot).read_bytes() + joint, size))
+        trace = trace_file(snapshot).read_bytes()
+        trace_file(folder).write_bytes(repeat(trace[:len(trace) // block * block] + joint, size))
 
     return material.cached(f"{snapshot.name}-as-{size}", make)
 

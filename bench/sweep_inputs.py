@@ -38,9 +38,9 @@ def real(size: int) -> list[Word]:
     return [real_snapshot(size), "--image", real_program()]
 
 
-def synthetic(options: str, joint: bytes = BARRIER) -> Capture:
+def synthetic(options: str, joint: bytes = BARRIER, block: int = 1) -> Capture:
     return lambda size: [resized(generated(f"{options} --seed {SEED} --size {UNIT_BYTES}"), size,
-                                 joint)]
+                                 joint, block)]
 
 
 def bare_dump(size: int) -> list[Word]:

@@ -15,7 +15,7 @@ def rows() -> Iterator[Row]:
     image: list[Word] = ["--image", sqlite / "elf/usr/local/bin/speedtest1"]
 
     for command, floor in (("profile --format folded", 25), ("profile --inclusive", None),
-                           ("profile --format callgrind", None), ("timeline", None),
+                           ("profile --format callgrind", 25), ("timeline", None),
                            ("decode --calls", None)):
         yield Faster(f"`{command}`, sqlite; OpenCSD library's bare decode",
                      sightline(*command.split(), sqlite, *image), opencsd_library(sqlite), floor)
