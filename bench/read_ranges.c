@@ -14,7 +14,7 @@ static inline void add(struct sums *sums, const struct sl_range *range)
 {
     sums->ranges++;
     sums->instructions += range->instructions;
-    sums->checksum = sums->checksum * 3 + (range->start ^ range->end);
+    sums->checksum += range->start ^ range->end;
 }
 
 static enum sl_status read_copies(struct sl_decoder *decoder, struct sums *result)
