@@ -35,8 +35,7 @@ void dcd_release_memory(struct dcd_handle *handle)
     SL_EACH (accessor, handle->accessors)
         free_accessor(*accessor);
     free(handle->accessors.items);
-    free(handle->code.regions.items);
-    free(handle->code.hulls.items);
+    sl_code_release_lists(&handle->code);
 }
 
 static size_t read_by_callback(void *user, uint64_t address, unsigned spaces, uint8_t trace_id,

@@ -10,6 +10,12 @@ struct sl_code *sl_code_new(void)
     return calloc(1, sizeof(struct sl_code));
 }
 
+void sl_code_release_lists(struct sl_code *code)
+{
+    free(code->regions.items);
+    free(code->hulls.items);
+}
+
 void sl_code_free(struct sl_code *code)
 {
     if (!code)
@@ -17,8 +23,7 @@ void sl_code_free(struct sl_code *code)
     for (size_t i = 0; i < code->regions.count; i++)
         if (code->regions.items[i].release)
             code->regions.items[i].release(code->regions.items[i].user);
-    free(code->regions.items);
-    free(code->hulls.items);
+    sl_code_release_lists(code);
     free(code);
 }
 

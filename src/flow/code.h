@@ -39,6 +39,9 @@ struct sl_code {
 
 enum sl_status sl_code_add(struct sl_code *code, const struct sl_region *region);
 
+/* For a map that is not from sl_code_new. It releases none of the regions. */
+void sl_code_release_lists(struct sl_code *code);
+
 /* The first region that covers the address and has code, else the first that covers it, else NULL.
  * `code` may be NULL. */
 const struct sl_region *sl_code_find(const struct sl_code *code, uint64_t address, unsigned spaces);

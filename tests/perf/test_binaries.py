@@ -134,6 +134,16 @@ class Kernel(RecordingTest):
         self.assertEqual([lap[:2] for lap in self.laps(made, "--vmlinux", self.vmlinux)],
                          [(LOADED, 2), (LOADED + 16, 4)])
 
+    def test_a_patch_leaves_the_rest_of_a_kernel_with_many_modules(self):
+        write_elf(self.symfs / "lib/modules/driver.ko", loop(3), 0, kind=RELOCATABLE)
+        starts = [MODULE - 0x10000 * number for number in range(1, 70)]
+        made = self.recording(b"".join(visit(start, thread=7, level=1) for start in starts))
+        for start in starts:
+            made.map_kernel("/lib/modules/driver.ko", start, 0x4000)
+        made.add(20, struct.pack("<QHH", starts[40], 4, 4) + NOP + loop(1))
+        self.assertEqual(self.laps(made),
+                         [Lap(start, 3, 7) for start in starts if start != starts[40]])
+
     def test_a_module_that_another_replaced_gives_a_gap(self):
         for name, length in ("driver", 3), ("other", 5):
             write_elf(self.symfs / f"lib/modules/{name}.ko", loop(length), 0, kind=RELOCATABLE)

@@ -113,7 +113,7 @@ static enum sl_status make_holes(struct sl_perf_recording *recording, const span
     for (size_t i = 0; !status && i < whole.regions.count; i++)
         status =
             keep_between(kernel, &whole.regions.items[i], i < stated ? &(span_list){0} : holes);
-    free(whole.regions.items);
+    sl_code_release_lists(&whole);
     if (status)
         return sl_fail(recording->error, status, "%s: the kernel's code: %s", recording->path,
                        sl_status_text(status));
