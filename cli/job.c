@@ -57,6 +57,13 @@ enum cli_status cli_refuse_output(const struct cli *cli)
     return cli_bad_usage(cli, "%s is an input, so the results cannot replace it", cli->output_path);
 }
 
+enum cli_status cli_spare_sources(const struct cli *cli, const struct sl_symbols *symbols)
+{
+    if (cli->output_path && sl_symbols_read_source(symbols, cli->output_path))
+        return cli_refuse_output(cli);
+    return CLI_DONE;
+}
+
 #define BEST_EFFORT "best-effort parse: what comes before a sync packet is a guess"
 
 /* A live capture may have no sources yet. */

@@ -5,6 +5,7 @@
 #include "command.h"
 #include "pipeline/job.h"
 #include "pipeline/result.h"
+#include "symbols/symbols.h"
 
 /* Opens cli->capture with the shared options, and reports its warnings or the error. Close it even
  * after an error. */
@@ -19,6 +20,9 @@ void cli_mark_best_effort(const struct cli *cli, bool json);
 
 /* Reports that -o names an input. */
 enum cli_status cli_refuse_output(const struct cli *cli);
+
+/* Once the results are written: the same, if -o names a source file that they quote. */
+enum cli_status cli_spare_sources(const struct cli *cli, const struct sl_symbols *symbols);
 
 /* The default job on cli->capture, with --threads, the chosen sources and progress. */
 struct sl_job cli_job(const struct cli *cli);

@@ -122,6 +122,8 @@ static enum cli_status list(const struct cli *cli, const struct sl_job *job,
 
     enum cli_status outcome = cli_finish_job(job, status, &result);
     if (outcome == CLI_DONE)
+        outcome = cli_spare_sources(cli, listing->symbols);
+    if (outcome == CLI_DONE)
         cli_note_nameless_code(listing->routines);
     sl_result_release(&result);
     sl_disassembler_free(listing->disassembler);

@@ -2,6 +2,7 @@
 
 #include "binaries.h"
 #include "counts.h"
+#include "job.h"
 #include "message.h"
 #include "output.h"
 #include "stacks.h"
@@ -93,6 +94,8 @@ static enum cli_status run(struct cli *cli)
     enum cli_status status = cli_count_into(cli, CLI_DIRECT_JUMPS, counts, &visitor);
     if (status == CLI_DONE)
         status = add_profile(&report);
+    if (status == CLI_DONE)
+        status = cli_spare_sources(cli, counts->symbols);
     if (status == CLI_DONE && decoded_nothing) {
         cli_note("the page has no profile, but it holds the doctor's findings");
         status = CLI_FOUND_FAULT;

@@ -120,6 +120,7 @@ void sl_binary_close(struct sl_binary *binary)
     sl_map_release(&binary->demangled);
     free(binary->other_files.items);
     free(binary->strings.items);
+    free(binary->sources_read.items);
     free(binary->functions.items);
     free(binary->mappings.items);
     free(binary->function_spans.items);

@@ -40,6 +40,7 @@ struct sl_binary {
     struct sl_debug_info *_Atomic debug_info;
     SL_ARRAY(Elf *) other_files;
     SL_ARRAY(char *) strings;
+    SL_ARRAY(const char *) sources_read; /* paths, among `strings` */
     struct sl_map demangled; /* from the address of a name to 1 + an index in `strings` */
     char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
     bool sought_demangler;

@@ -1,6 +1,6 @@
 #include "symbols/source_text.h"
 
-#include "util/map.h"
+#include "symbols/internal.h"
 #include "util/string.h"
 
 #include <stdlib.h>
@@ -15,21 +15,30 @@ struct sl_source_texts {
     struct sl_map by_path; /* from a path's address to 1 + an index in `sources` */
 };
 
-static bool map_if_regular(const char *path, struct sl_file *file)
+static bool map_if_regular(struct sl_binary *binary, const char *path, struct sl_file *file)
 {
-    return sl_is_regular_file(path) && sl_file_map(path, file, NULL) == SL_OK;
+    if (!sl_is_regular_file(path) || sl_file_map(path, file, NULL) != SL_OK)
+        return false;
+
+    pthread_mutex_lock(&binary->lock);
+    const char *copy = sl_binary_format(binary, "%s", path);
+    sl_binary_allocated(binary, copy && SL_APPEND(binary->sources_read, copy));
+    pthread_mutex_unlock(&binary->lock);
+    return true;
 }
 
-bool sl_map_source(const char *path, const struct sl_image *image, struct sl_file *file)
+bool sl_map_source(struct sl_binary *binary, const char *path, struct sl_file *file)
 {
-    if (map_if_regular(path, file) || !image->path)
+    const struct sl_image *image = binary->image;
+
+    if (map_if_regular(binary, path, file) || !image->path)
         return true;
 
     int folder = (int)(sl_base_name(image->path) - image->path);
     char *beside = sl_format("%.*s%s", folder, image->path, sl_base_name(path));
     if (!beside)
         return false;
-    map_if_regular(beside, file);
+    map_if_regular(binary, beside, file);
     free(beside);
     return true;
 }
@@ -62,14 +71,14 @@ void sl_source_texts_free(struct sl_source_texts *texts)
     free(texts);
 }
 
-static struct source *find_source(struct sl_source_texts *texts, const struct sl_image *image,
+static struct source *find_source(struct sl_source_texts *texts, struct sl_binary *binary,
                                   const char *path)
 {
     uint64_t *known = sl_map_at(&texts->by_path, (uintptr_t)path);
 
     if (known && !*known) {
         struct sl_file file = {0};
-        if (!SL_RESERVE(texts->sources, 1) || !sl_map_source(path, image, &file))
+        if (!SL_RESERVE(texts->sources, 1) || !sl_map_source(binary, path, &file))
             return NULL;
         texts->sources.items[texts->sources.count++] = (struct source){.file = file, .rest = file};
         *known = texts->sources.count;
@@ -77,14 +86,14 @@ static struct source *find_source(struct sl_source_texts *texts, const struct sl
     return known ? &texts->sources.items[*known - 1] : NULL;
 }
 
-bool sl_source_text(struct sl_source_texts *texts, const struct sl_image *image,
-                    struct sl_line line, char text[SL_LONGEST_SOURCE_LINE + 1])
+bool sl_source_text(struct sl_source_texts *texts, struct sl_binary *binary, struct sl_line line,
+                    char text[SL_LONGEST_SOURCE_LINE + 1])
 {
     *text = '\0';
     if (!line.file || !line.number)
         return true;
 
-    struct source *source = find_source(texts, image, line.file);
+    struct source *source = find_source(texts, binary, line.file);
     while (source && source->rest.size && source->lines.count < line.number)
         if (!SL_APPEND(source->lines, sl_take_source_line(&source->rest)))
             return false;

@@ -1,6 +1,7 @@
 #include "symbols/symbols.h"
 
 #include "symbols/internal.h"
+#include "system/file.h"
 
 #include <stdlib.h>
 
@@ -43,6 +44,16 @@ bool sl_symbols_ran_out_of_memory(struct sl_symbols *symbols)
         ran_out |= symbols->binaries.items[i]->out_of_memory;
     pthread_mutex_unlock(&symbols->lock);
     return ran_out;
+}
+
+bool sl_symbols_read_source(const struct sl_symbols *symbols, const char *path)
+{
+    SL_EACH (binary, symbols->binaries) {
+        SL_EACH (source, (*binary)->sources_read)
+            if (sl_is_same_file(*source, path))
+                return true;
+    }
+    return false;
 }
 
 static struct sl_binary *find_or_open(struct sl_symbols *symbols, const struct sl_image *image)

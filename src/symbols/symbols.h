@@ -19,6 +19,10 @@ void sl_symbols_free(struct sl_symbols *symbols);
 /* Whether some answer so far lacks a name or a line only because memory ran out. */
 bool sl_symbols_ran_out_of_memory(struct sl_symbols *symbols);
 
+/* Whether the file has been read as some binary's source text. Not while other threads read more.
+ */
+bool sl_symbols_read_source(const struct sl_symbols *symbols, const char *path);
+
 /* Returns NULL if memory runs out. */
 struct sl_binary *sl_symbols_binary(struct sl_symbols *symbols, const struct sl_image *image);
 

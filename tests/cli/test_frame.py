@@ -108,6 +108,15 @@ class Output(CommandTest):
         sightline("profile", DEMO, "-o", debug, status=2)
         self.assertEqual(debug.read_bytes(), (DEMO / "primes").read_bytes())
 
+    def test_nor_is_a_source_file_that_is_quoted(self):
+        copy = shutil.copytree(DEMO, self.folder / "demo")
+        for words in ["report"], ["decode", "--view", "lines", "--last", 9]:
+            with self.subTest(words):
+                done = sightline(*words, copy, "-o", copy / "primes.c", status=2, cwd=self.folder)
+                self.assertIn("is an input", done.stderr)
+                self.assertEqual((copy / "primes.c").read_text(), (DEMO / "primes.c").read_text())
+                sightline(*words, copy, "-o", copy / "truth.json", cwd=self.folder)
+
     def test_nor_is_standard_input(self):
         dump = shutil.copy(DEMO / "trace_0.bin", self.folder / "dump")
         with open(dump) as source:

@@ -95,7 +95,7 @@ static bool describe_instruction(struct sl_lister *lister,
         return true;
     instruction->latest_key = key;
     if (listing->format != SL_LIST_CSV &&
-        !sl_source_text(lister->state, place.site->location.image, place.line, place.text))
+        !sl_source_text(lister->state, place.site->location.binary, place.line, place.text))
         return false;
 
     char *out = sl_begin_pooled_row(lister, sl_name_room(place.text) + sl_site_room(place.site) +

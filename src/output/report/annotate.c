@@ -92,10 +92,10 @@ static void write_lines(FILE *out, struct source *source, struct sl_file file)
     }
 }
 
-static bool write_source(FILE *out, struct source *source, const struct sl_image *image)
+static bool write_source(FILE *out, struct source *source, struct sl_binary *binary)
 {
     struct sl_file file = {0};
-    bool ok = sl_map_source(source->path, image, &file);
+    bool ok = sl_map_source(binary, source->path, &file);
 
     fputs("{\"path\":", out);
     sl_write_escaped(out, source->path, SL_FOR_JSON);
@@ -122,7 +122,7 @@ bool sl_write_annotation(FILE *out, const struct sl_flat_row *row,
     fputs("],\"files\":[", out);
     for (size_t i = 0; i < sources.count; i++) {
         fputs(i ? "," : "", out);
-        ok = ok && write_source(out, &sources.items[i], row->entry->image);
+        ok = ok && write_source(out, &sources.items[i], row->binary);
         free(sources.items[i].lines.items);
     }
     fputs("]}", out);
