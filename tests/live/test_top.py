@@ -60,3 +60,17 @@ class Top(CommandTest):
         last_table = out.split("\n\n")[-1]
         self.assertRegex(last_table, r"100.0% +12 +spin")
         self.assertNotIn("asleep", last_table)
+
+    def test_recent_shares_stay_with_their_functions_when_another_image_starts(self):
+        images = []
+        for name, start in ("first", 0x1000), ("earlier-by-name", 0x8000):
+            dump = self.folder / name
+            dump.write_bytes(loops.loop(4) + name.encode())
+            images += "--image", f"{dump}@{start:#x}"
+        running = Running(self, "top", "-", "--interval", 1, "--protocol", "etm4", "--framing",
+                          "raw", *images, stdin=subprocess.PIPE)
+        running.process.stdin.write(loops.SYNC + loops.visit(0x1000, 300))
+        running.wait_for(" 1,200 ")
+        running.process.stdin.write(loops.visit(0x8000, 100))
+        running.wait_for(" 25.0% ")
+        self.assertRegex(running.finish()[0], r"100.0% +25.0% +400 .*\n +- +75.0% +1,200 ")

@@ -81,14 +81,18 @@ def command_line(words: Iterable[Word]) -> list[str]:
     return [str(SIGHTLINE), *map(str, words)]
 
 
-def sightline(*words: Word, status: int = 0, **how: Any) -> "subprocess.CompletedProcess[str]":
-    """Runs the command, and fails unless it exits with `status`. `how` is for subprocess.run."""
-    how = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120, **how}
-    done = subprocess.run(command_line(words), encoding="utf-8", **how)
+def execute(*words: Word, status: int = 0, **how: Any) -> "subprocess.CompletedProcess[str]":
+    """Runs a program, and fails unless it exits with `status`. `how` is for subprocess.run."""
+    how = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **how}
+    done = subprocess.run(list(map(str, words)), encoding="utf-8", **how)
     if done.returncode != status:
-        raise AssertionError(f"{done.args} exited with {done.returncode}, not {status}:\n"
-                             f"{done.stderr}")
+        said = "".join(text[-4000:] for text in (done.stdout, done.stderr) if text)
+        raise AssertionError(f"{done.args} exited with {done.returncode}, not {status}:\n{said}")
     return done
+
+
+def sightline(*words: Word, **how: Any) -> "subprocess.CompletedProcess[str]":
+    return execute(SIGHTLINE, *words, **{"timeout": 120, **how})
 
 
 def sightline_json(*words: Word, status: int = 0) -> Any:

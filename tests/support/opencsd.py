@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from support.command import BUILD, Word
+from support.command import BUILD, Word, execute
 
 COMPAT = BUILD / "compat"
 LISTER = COMPAT / "trc_pkt_lister"
@@ -35,14 +35,9 @@ def on_library(ours: bool) -> dict[str, str]:
     return {**environment, "LD_LIBRARY_PATH": str(COMPAT)} if ours else environment
 
 
-def run(*words: Word, status: int = 0, **how: Any) -> str:
-    """Standard output. Fails unless the program exits with `status`."""
-    done = subprocess.run(list(map(str, words)), capture_output=True, timeout=600,
-                          encoding="utf-8", errors="replace", **how)
-    if done.returncode != status:
-        raise AssertionError(f"{done.args} exited with {done.returncode}, not {status}:\n"
-                             f"{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return str(done.stdout)
+def run(*words: Word, **how: Any) -> str:
+    """Standard output, in which a listing may quote bytes that are not text."""
+    return execute(*words, timeout=600, errors="replace", **how).stdout
 
 
 def client_inputs(snapshot: Path) -> tuple[str, list[Word]]:

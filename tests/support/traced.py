@@ -2,7 +2,7 @@
 import subprocess
 from pathlib import Path
 
-from support.command import Word
+from support.command import Word, execute
 from support.encoded import encode
 
 ARM64_GCC, ARMHF_GCC = "aarch64-linux-gnu-gcc", "arm-linux-gnueabihf-gcc"
@@ -11,11 +11,7 @@ ARM64_CLANG = ("clang", "--target=aarch64-linux-gnu")
 
 def run(*words: Word, folder: "Path | None" = None, text: "str | None" = None) -> str:
     """Returns both output streams of a tool that must succeed."""
-    done = subprocess.run([str(word) for word in words], cwd=folder, input=text, text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    if done.returncode:
-        raise AssertionError(f"{done.args} exited with {done.returncode}:\n{done.stdout}")
-    return done.stdout
+    return execute(*words, cwd=folder, input=text, stderr=subprocess.STDOUT).stdout
 
 
 def trace(program: Path, *arguments: Word, qemu: str = "qemu-aarch64") -> Path:

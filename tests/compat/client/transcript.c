@@ -123,6 +123,7 @@ static uint8_t *read_file(const char *path, uint32_t *size)
     if (!file || !bytes)
         abort();
     *size = (uint32_t)fread(bytes, 1, MOST, file);
+    EXPECT(feof(file) != 0, true);
     fclose(file);
     return bytes;
 }
