@@ -61,8 +61,10 @@ static bool has_name(const struct sl_capture_source *source, const char *wanted)
 
 static bool has_cpu(const struct sl_capture_source *source, const char *wanted)
 {
+    int own = source->cpu >= 0 ? source->cpu : source->core_number;
     uint64_t cpu;
-    return source->cpu >= 0 && sl_parse_number(wanted, &cpu) && cpu == (uint64_t)source->cpu;
+
+    return own >= 0 && sl_parse_number(wanted, &cpu) && cpu == (uint64_t)own;
 }
 
 /* Returns the first word that matches no source, or NULL. */

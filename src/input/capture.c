@@ -132,6 +132,7 @@ struct sl_capture_source *sl_capture_add_source(struct sl_capture *capture, uint
                                        .name = strdup(name),
                                        .core = core ? strdup(core) : NULL,
                                        .cpu = -1,
+                                       .core_number = -1,
                                        .chooser.user = code};
     if (source.name && (source.core || !core) && SL_APPEND(capture->sources, source))
         return &SL_LAST(capture->sources);

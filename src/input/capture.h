@@ -88,8 +88,9 @@ struct sl_capture_source {
     struct sl_source config;
     uint32_t buffer;
     char *name;
-    char *core; /* the core's type as the capture names it, or NULL */
-    int cpu;    /* -1 if unknown */
+    char *core;      /* the core's type as the capture names it, or NULL */
+    int cpu;         /* -1 if unknown */
+    int core_number; /* N if a snapshot calls its core cpu_N, which need not be CPU N; else -1 */
     struct sl_chooser chooser;
     bool assume_sync; /* parse from the first byte without waiting for a sync packet */
 };

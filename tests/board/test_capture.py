@@ -96,7 +96,8 @@ class Capture(CommandTest):
         for choice in ("--cpu", 1), ("--source", "ete1"):
             sightline(*self.words, *choice, "--", "true")
             sources = sightline_json("info", self.out)["sources"]
-            self.assertEqual([source["trace_id"] for source in sources], [0x22])
+            self.assertEqual([(source["trace_id"], source["cpu"]) for source in sources],
+                             [(0x22, 1)])
 
     def test_a_range_without_0x_is_not_taken_for_decimal(self):
         done = sightline(*self.words, "--range", "400000-480000", "--", "true", status=2)

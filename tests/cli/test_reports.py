@@ -48,8 +48,9 @@ class Packets(CommandTest):
 
     def test_one_of_two_sources_with_the_same_id(self):
         capture = self.snapshot(Source(start_at(0x1000) + E), Source(start_at(0x1000) + N))
-        text = sightline("packets", capture, "--source", "source1").stdout
-        self.assertEqual([line[-1] for line in text.splitlines() if "I_ATOM" in line], ["N"])
+        for choice in ("--source", "source1"), ("--cpu", 1):
+            text = sightline("packets", capture, *choice).stdout
+            self.assertEqual([line[-1] for line in text.splitlines() if "I_ATOM" in line], ["N"])
 
     def test_no_sync_fails(self):
         done = sightline("packets", self.snapshot(Source(E * 50)), status=1)

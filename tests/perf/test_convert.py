@@ -47,6 +47,13 @@ class Convert(RecordingTest):
         self.assertEqual([s["gaps"] for s in sightline_json("stats", self.out)["sources"]], [0, 0])
         self.assertEqual([path.name for path in self.out.glob("code*")], ["code_1.loop2"])
 
+    def test_a_source_keeps_its_cpu(self):
+        made = running_loop2(A)
+        made.run(visit(A, thread=7), cpu=1)
+        self.convert(made)
+        self.assertEqual(laps_of(self.out, "--cpu", 1), [Lap(A, 2, 7)])
+        sightline("decode", self.out, "--cpu", 0, status=2)
+
     def packets(self):
         return sightline("packets", self.out).stdout
 

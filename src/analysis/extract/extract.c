@@ -63,8 +63,12 @@ static bool add_source(struct assembly *assembly, size_t buffer, const struct sl
 
     struct destination *destination = &assembly->destinations.items[buffer];
     destination->last_source = run->source;
-    return sl_capture_add_source(assembly->extract, (uint32_t)buffer, &config, original->name, NULL,
-                                 destination->code);
+
+    struct sl_capture_source *source = sl_capture_add_source(
+        assembly->extract, (uint32_t)buffer, &config, original->name, NULL, destination->code);
+    if (source)
+        source->cpu = original->cpu;
+    return source;
 }
 
 static bool add_run(struct assembly *assembly, const struct sl_kept_run *run)

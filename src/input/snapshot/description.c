@@ -4,6 +4,7 @@
 #include "util/error.h"
 #include "util/string.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 enum { MAX_DEVICES = 4096, MAX_BUFFERS = 4096, MAX_LINKS = 16384 };
@@ -85,14 +86,19 @@ static enum sl_status read_dump(struct sl_snapshot_device *device,
     return SL_APPEND(device->dumps, dump) ? SL_OK : sl_fail_memory(error);
 }
 
-static enum sl_status read_assume_sync(struct sl_snapshot_device *device,
-                                       const struct sl_ini_section *section, struct sl_error *error)
+static enum sl_status read_own_keys(struct sl_snapshot_device *device,
+                                    const struct sl_ini_section *section, struct sl_error *error)
 {
     const struct sl_ini_entry *entry;
     uint64_t value = 0;
     SL_TRY(sl_ini_find(section, "assume_sync", &entry, error));
     SL_TRY(sl_ini_number(section, entry, &value, error));
     device->assume_sync |= value != 0;
+
+    SL_TRY(sl_ini_find(section, "linux_cpu", &entry, error));
+    SL_TRY(sl_ini_number(section, entry, &value, error));
+    if (entry && value <= INT_MAX)
+        device->cpu = (int)value;
     return SL_OK;
 }
 
@@ -102,8 +108,9 @@ static enum sl_status read_device(struct sl_snapshot *snapshot, const char *file
     if (snapshot->devices.count == MAX_DEVICES)
         return sl_fail(error, SL_ERR_LIMIT, "%s: more than %d devices", snapshot->index.path,
                        MAX_DEVICES);
-    if (!SL_APPEND(snapshot->devices,
-                   (struct sl_snapshot_device){.device_class = "", .type = "", .location = ""}))
+    if (!SL_APPEND(
+            snapshot->devices,
+            (struct sl_snapshot_device){.device_class = "", .type = "", .location = "", .cpu = -1}))
         return sl_fail_memory(error);
 
     struct sl_snapshot_device *device = &SL_LAST(snapshot->devices);
@@ -117,7 +124,7 @@ static enum sl_status read_device(struct sl_snapshot *snapshot, const char *file
         SL_TRY(read_text(section, "class", &device->device_class, error));
         SL_TRY(read_text(section, "type", &device->type, error));
         SL_TRY(read_text(section, "location", &device->location, error));
-        SL_TRY(read_assume_sync(device, section, error));
+        SL_TRY(read_own_keys(device, section, error));
     }
     if (!device->name)
         return sl_fail(error, SL_ERR_FORMAT, "%s: [device] needs a value for 'name'",

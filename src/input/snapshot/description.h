@@ -12,14 +12,15 @@ struct sl_snapshot_dump {
     const char *file;
     uint64_t address, offset;
     uint64_t length; /* 0 for the rest of the file */
-    uint8_t spaces; /* 0 if the name is not known */
+    uint8_t spaces;  /* 0 if the name is not known */
 };
 
 struct sl_snapshot_device {
     struct sl_ini ini;
     const char *name;
     const char *device_class, *type, *location; /* "" if absent */
-    bool assume_sync;                           /* Sightline's own key */
+    bool assume_sync;                           /* this and the next are Sightline's own keys */
+    int cpu;                                    /* -1 if absent */
     SL_ARRAY(struct sl_snapshot_dump) dumps;
 };
 

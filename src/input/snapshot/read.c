@@ -6,6 +6,7 @@
 #include "util/string.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 struct loader {
@@ -239,6 +240,17 @@ static const struct sl_capture_source *find_rival(const struct sl_capture *captu
     return NULL;
 }
 
+/* Of a core called cpu_N or cpuN; otherwise -1. */
+static int number_of_core(const char *name)
+{
+    uint64_t number;
+
+    if (!name || !sl_starts_with(name, "cpu"))
+        return -1;
+    name += strlen("cpu");
+    return sl_parse_number(name + (*name == '_'), &number) && number <= INT_MAX ? (int)number : -1;
+}
+
 static enum sl_status add_source(struct loader *loader, const struct sl_snapshot_device *device,
                                  struct sl_source *config)
 {
@@ -266,6 +278,8 @@ static enum sl_status add_source(struct loader *loader, const struct sl_snapshot
                                type, code ? code : loader->all_code))
         return sl_fail_memory(loader->error);
     SL_LAST(capture->sources).assume_sync = device->assume_sync;
+    SL_LAST(capture->sources).cpu = device->cpu;
+    SL_LAST(capture->sources).core_number = number_of_core(core_name);
     if (rival && !sl_capture_leave_out(capture, capture->sources.count - 1))
         return sl_fail_memory(loader->error);
     return SL_OK;

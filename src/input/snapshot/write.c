@@ -170,6 +170,8 @@ static enum sl_status fill_source(struct writer *writer, const void *subject,
 
     fprintf(file->stream, "[device]\nname=source_%zu\nclass=trace_source\ntype=%s\n",
             source_index(writer, source), types[config->protocol]);
+    if (source->cpu >= 0)
+        fprintf(file->stream, "linux_cpu=%d\n", source->cpu);
     if (source->assume_sync)
         fputs("assume_sync=1\n", file->stream);
     fputs("\n[regs]\n", file->stream);
