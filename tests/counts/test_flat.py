@@ -95,6 +95,18 @@ class Encoded(LoopTest):
                 one = sightline_json("profile", snapshot, "--thread", threads[1]["thread"])
                 self.assertEqual(one["instructions"], threads[1]["instructions"])
 
+    def test_cycles_after_a_switch_go_to_the_thread_that_spent_them(self):
+        for protocol in "etm4", "ptm", "etm3":
+            snapshot = encode(self.folder / protocol, "--protocol", protocol, "--features",
+                              "cycles,context-ids", "--processes", 3, "--exception-period", 40,
+                              "--size", 20000)
+            with self.subTest(protocol):
+                rows = sightline_json("profile", snapshot, "--by", "thread")["threads"]
+                alone = [sightline_json("profile", snapshot, "--thread", row["thread"])["cycles"]
+                         for row in rows]
+                self.assertEqual([row["cycles"] for row in rows], alone)
+                self.assertEqual(len(rows), 3)
+
     def test_cycles_in_missing_code_count_on_no_path(self):
         for protocol in "etm4", "ptm", "etm3":
             snapshot = encode(self.folder / protocol, "--protocol", protocol, "--features",
