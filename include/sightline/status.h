@@ -2,7 +2,7 @@
 #ifndef SIGHTLINE_STATUS_H
 #define SIGHTLINE_STATUS_H
 
-#define SL_VERSION "0.1.0"
+#define SL_VERSION "0.2.0"
 
 #ifdef __cplusplus
 #define SL_API extern "C" __attribute__((visibility("default")))
