@@ -80,6 +80,18 @@ static bool read_row(const char *text, struct row *row)
     return true;
 }
 
+/* Many copies at a time, since a few short lines can stand for a gigabyte. */
+static void repeat_row(const struct row *row, uint64_t size, FILE *out)
+{
+    uint8_t copies[16 * sizeof row->bytes];
+    size_t filled = 0;
+
+    for (; filled < size && filled + row->size <= sizeof copies; filled += row->size)
+        memcpy(copies + filled, row->bytes, row->size);
+    for (; size; size -= SL_MIN(size, filled))
+        fwrite(copies, 1, (size_t)SL_MIN(size, filled), out);
+}
+
 static enum sl_status take_row(struct reading *reading, const struct row *row,
                                struct sl_error *error)
 {
@@ -101,8 +113,8 @@ static enum sl_status take_row(struct reading *reading, const struct row *row,
                        reading->path, reading->line);
 
     reading->repeated += left_out;
-    for (; left_out; left_out -= SL_MIN(left_out, last->size))
-        fwrite(last->bytes, 1, (size_t)SL_MIN(left_out, last->size), reading->out);
+    if (left_out)
+        repeat_row(last, left_out, reading->out);
     fwrite(row->bytes, 1, row->size, reading->out);
     *last = *row;
     reading->rows++;
