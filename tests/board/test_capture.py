@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from subprocess import PIPE
 
-from support.command import CommandTest, command_line, sightline, sightline_json
+from support.command import CommandTest, command_line, needs_real_kernel, sightline, sightline_json
 from support.elf_file import CORE, write_elf
 from support.loops import SYNC, Lap, framed, laps_of, loop, ranges_of, visit
 
@@ -55,6 +55,7 @@ class Capture(CommandTest):
         self.assertRegex(listing, r"ete1 +ETE source, CPU 1 +in use +-> tmc_etr0")
         self.assertRegex(listing, r"tmc_etr0 +sink, system RAM")
 
+    @needs_real_kernel
     def test_the_snapshot_decodes_with_code_mapped_while_the_command_ran(self):
         library = write_elf(self.folder / "library", loop(4), symbols={"spin": 0})
         before = self.settings()
@@ -65,6 +66,7 @@ class Capture(CommandTest):
         self.assertEqual([(row["instructions"], row["function"]) for row in ranges_of(self.out)],
                          [(4, "spin")] * 3)
 
+    @needs_real_kernel
     def test_a_source_in_use_is_skipped(self):
         (self.devices / "ete0/enable_source").write_text("1\n")
         done = sightline(*self.words, "--", "sh", "-c", f"cat {self.devices}/ete0/mode; exit 3")
@@ -74,6 +76,7 @@ class Capture(CommandTest):
         sources = sightline_json("info", self.out)["sources"]
         self.assertEqual([source["trace_id"] for source in sources], [0x22])
 
+    @needs_real_kernel
     def test_the_kernel_comes_from_kcore(self):
         proc = self.root / "proc"
         write_elf(proc / "kcore", loop(2).ljust(0x100, b"\0") + loop(5), KERNEL, kind=CORE)
@@ -84,11 +87,13 @@ class Capture(CommandTest):
         self.assertIn("filled up", sightline(*self.words, "--kernel", "--", "true").stderr)
         self.assertEqual(laps_of(self.out), [Lap(KERNEL, 2), Lap(MODULE, 5)])
 
+    @needs_real_kernel
     def test_the_trace_is_kept_when_the_kernel_cannot_be_saved(self):
         write_elf(self.root / "proc/kcore", loop(2), KERNEL, kind=CORE)
         self.assertIn("kallsyms", sightline(*self.words, "--kernel", "--", "true").stderr)
         self.assertIn("I_ASYNC", sightline("packets", self.out).stdout)
 
+    @needs_real_kernel
     def test_sources_are_chosen_by_cpu_or_by_name(self):
         link = self.devices / "ete1/connections/out:0"
         link.unlink()
@@ -103,6 +108,7 @@ class Capture(CommandTest):
         done = sightline(*self.words, "--range", "400000-480000", "--", "true", status=2)
         self.assertIn("with 0x", done.stderr)
 
+    @needs_real_kernel
     def test_a_signal_ends_the_command_and_keeps_the_trace(self):
         before = self.settings()
         for number in signal.SIGINT, signal.SIGTERM:

@@ -7,7 +7,7 @@ import threading
 import time
 
 from support import wires
-from support.command import CommandTest, sightline
+from support.command import CommandTest, needs_real_kernel, sightline
 from support.encoded import encode
 from support.live import PATIENCE, RAW_ITM, Running
 
@@ -68,6 +68,7 @@ class Streams(CommandTest):
             writer.write(wires.itm_text(b"back"))
             self.assertEqual(running.interrupt()[0], "> back")
 
+    @needs_real_kernel
     def test_a_serial_device_passes_every_byte_and_is_restored(self):
         path, data = self.trace("--protocol", "itm", "--framing", "raw")
         probe, device = os.openpty()

@@ -11,6 +11,9 @@ from typing import Any, Iterable, Mapping, Sequence, Union
 BUILD = Path(os.environ.get("SIGHTLINE_BUILD", Path(__file__).parents[2] / "build")).resolve()
 SIGHTLINE = BUILD / "sightline"
 
+needs_real_kernel = unittest.skipIf("SIGHTLINE_EMULATED" in os.environ,
+                                    "qemu-user has neither ptrace nor termios2")
+
 Word = Union[str, int, Path]
 
 # Each type's trace ID register, the ID's position in it, and the registers of a typical unit.
