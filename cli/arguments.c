@@ -1,6 +1,7 @@
 #include "arguments.h"
 
 #include "message.h"
+#include "util/string.h"
 
 #include <assert.h>
 #include <getopt.h>
@@ -14,7 +15,7 @@ static const char *set_ids(const struct cli_option *option, const char *text)
 
     do {
         uint64_t id;
-        text = cli_scan_number(text, &id);
+        text = sl_scan_number(text, &id);
         if (!text || (*text && *text != ',') || id > MAX_TRACE_ID)
             return "trace IDs up to 0x7f, such as 0x10,0x12";
         if (!SL_APPEND(open->ids, (uint8_t)id))
@@ -26,7 +27,7 @@ static const char *set_ids(const struct cli_option *option, const char *text)
 static const char *set_threads(const struct cli_option *option, const char *text)
 {
     uint64_t count;
-    const char *end = cli_scan_number(text, &count);
+    const char *end = sl_scan_number(text, &count);
 
     if (!end || *end || count < 1 || count > CLI_MAX_THREADS)
         return "a number from 1 to 256";

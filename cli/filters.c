@@ -13,7 +13,7 @@ static const char *scan_time(const char *text, bool in_seconds, uint64_t *time)
 {
     if (!*text || *text == ',')
         return text;
-    text = cli_scan_number(text, time);
+    text = sl_scan_number(text, time);
     if (!text || !in_seconds)
         return text;
     if (*time >= UINT64_MAX / NANOSECONDS)

@@ -1,24 +1,11 @@
 #include "option.h"
 
-#include <ctype.h>
-#include <errno.h>
+#include "util/string.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
 const char cli_no_memory[] = "out of memory";
-
-const char *cli_scan_number(const char *text, uint64_t *number)
-{
-    char *end;
-
-    if (!isdigit((unsigned char)*text))
-        return NULL;
-    errno = 0;
-    *number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-
-    bool may_be_octal_or_hex = *text == '0' && isdigit((unsigned char)text[1]) && *number > 7;
-    return errno || may_be_octal_or_hex ? NULL : end;
-}
 
 const char *cli_set_flag(const struct cli_option *option, const char *text)
 {
@@ -49,7 +36,7 @@ const char *cli_set_list(const struct cli_option *option, const char *text)
 
 const char *cli_set_number(const struct cli_option *option, const char *text)
 {
-    const char *end = cli_scan_number(text, option->target);
+    const char *end = sl_scan_number(text, option->target);
     return end && !*end ? NULL : "a whole number";
 }
 

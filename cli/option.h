@@ -38,7 +38,4 @@ const char *cli_set_choice(const struct cli_option *option, const char *text); /
 #define CLI_COUNT(name, value, target, help) CLI_OPTION(name, value, cli_set_count, target, help)
 #define CLI_CHOICE(name, value, target, help) CLI_OPTION(name, value, cli_set_choice, target, help)
 
-/* Reads a decimal or 0x number from the start of `text`. Returns its end, or NULL. */
-const char *cli_scan_number(const char *text, uint64_t *number);
-
 #endif

@@ -3,6 +3,7 @@
 #include "message.h"
 #include "output.h"
 #include "system/outfile.h"
+#include "util/string.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -14,7 +15,7 @@ static bool wants_list;
 /* Without 0x, digits copied from a memory map would pass for decimal. */
 static const char *scan_address(const char *text, uint64_t *address)
 {
-    const char *end = cli_scan_number(text, address);
+    const char *end = sl_scan_number(text, address);
     return end && (!*address || strncasecmp(text, "0x", 2) == 0) ? end : NULL;
 }
 
@@ -33,7 +34,7 @@ static const char *set_size(const struct cli_option *option, const char *text)
 {
     static const char units[] = "KkMmGg";
     uint64_t size;
-    const char *rest = cli_scan_number(text, &size);
+    const char *rest = sl_scan_number(text, &size);
     const char *unit = rest && *rest ? strchr(units, *rest) : NULL;
     unsigned shift = unit ? 10 * (unsigned)((unit - units) / 2 + 1) : 0;
     if (!rest || rest[unit != NULL] || !size || size > UINT32_MAX >> shift)

@@ -6,6 +6,7 @@
 #include "output/listing/listing.h"
 #include "stacks.h"
 #include "util/map.h"
+#include "util/string.h"
 
 enum { ORDER_TIME, ORDER_CAPTURE, ORDER_DEFAULT };
 
@@ -25,12 +26,12 @@ static const char *set_channel(const struct cli_option *option, const char *text
 {
     struct sl_channel *channel = option->target;
     uint64_t master = 0, number;
-    const char *end = cli_scan_number(text, &number);
+    const char *end = sl_scan_number(text, &number);
 
     channel->has_master = end && *end == ':';
     if (channel->has_master) {
         master = number;
-        end = cli_scan_number(end + 1, &number);
+        end = sl_scan_number(end + 1, &number);
     }
     if (!end || *end || number > UINT16_MAX || master > UINT16_MAX)
         return "a port or channel up to 65535, such as 0, or for STM also MASTER:CHANNEL";

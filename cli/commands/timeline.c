@@ -4,6 +4,7 @@
 #include "output/number.h"
 #include "output/stacks.h"
 #include "stacks.h"
+#include "util/string.h"
 
 enum { DEFAULT_LIMIT = 100000, HIGHEST_LIMIT = 1000000 };
 enum { AXIS_TIME, AXIS_INSTRUCTIONS };
@@ -17,10 +18,10 @@ static struct {
 static const char *set_window(const struct cli_option *option, const char *text)
 {
     uint64_t *window = option->target;
-    const char *end = *text == ',' ? text : cli_scan_number(text, &window[0]);
+    const char *end = *text == ',' ? text : sl_scan_number(text, &window[0]);
 
     if (end && *end == ',')
-        end = end[1] ? cli_scan_number(end + 1, &window[1]) : end + 1;
+        end = end[1] ? sl_scan_number(end + 1, &window[1]) : end + 1;
     else
         end = NULL;
     return end && !*end && window[0] < window[1] ? NULL

@@ -239,19 +239,10 @@ void dcd_drop_trail(struct dcd_builtin *builtin)
     sl_flow_clear_trail(&builtin->stream->flow);
 }
 
-static size_t end_of_ranges(const struct dcd_builtin *builtin)
-{
-    const struct sl_trail *trail = &builtin->stream->flow.trail;
-
-    return builtin->next_event < trail->events.count
-               ? trail->events.items[builtin->next_event].after
-               : trail->edges.count;
-}
-
 bool dcd_resume_ranges(struct dcd_decoder *decoder)
 {
     struct dcd_builtin *builtin = (struct dcd_builtin *)decoder;
-    size_t stop = end_of_ranges(builtin);
+    size_t stop = sl_edges_before(&builtin->stream->flow.trail, builtin->next_event);
 
     return builtin->next_edge >= stop || deliver_ranges(builtin, stop);
 }
@@ -262,7 +253,7 @@ bool dcd_deliver_trail(struct dcd_builtin *builtin)
     bool goes_on = OCSD_DATA_RESP_IS_CONT(builtin->decoder.tree->response);
 
     for (;;) {
-        size_t stop = end_of_ranges(builtin);
+        size_t stop = sl_edges_before(trail, builtin->next_event);
 
         if (builtin->next_edge == stop && builtin->next_event == trail->events.count) {
             dcd_drop_trail(builtin);

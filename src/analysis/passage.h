@@ -42,7 +42,7 @@ SL_INLINE bool sl_next_passage(const struct sl_trail *trail, struct sl_passage *
 
     size_t at = passage->next_event++;
     const struct sl_event *event = at < trail->events.count ? &trail->events.items[at] : NULL;
-    size_t end = event ? event->after : trail->edges.count;
+    size_t end = sl_edges_before(trail, at);
 
     passage->edges = trail->edges.items + passage->next_edge;
     passage->count = end - passage->next_edge;

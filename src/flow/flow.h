@@ -57,6 +57,12 @@ struct sl_trail {
     uint64_t timestamp;
 };
 
+/* How many edges come before this event, or all of them if the events are used up. */
+SL_INLINE size_t sl_edges_before(const struct sl_trail *trail, size_t event)
+{
+    return event < trail->events.count ? trail->events.items[event].after : trail->edges.count;
+}
+
 struct sl_totals {
     uint64_t bytes, unsynced_bytes; /* all of the source's; those skipped for want of a sync */
     uint64_t instructions, ranges, cycles;

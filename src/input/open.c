@@ -53,8 +53,10 @@ static enum sl_status open_bytes(struct sl_capture *capture, const char *path, s
         return sl_fail(error, SL_ERR_FORMAT, "%s: the file is empty", path);
     if (sl_is_perf_data(file))
         return sl_perf_open(capture, path, file, settings, error);
-    if (!settings->has_framing && mistaken_for_capture(file))
-        return sl_fail(error, SL_ERR_FORMAT, "%s: %s", path, mistaken_for_capture(file));
+
+    const char *mistake = settings->has_framing ? NULL : mistaken_for_capture(file);
+    if (mistake)
+        return sl_fail(error, SL_ERR_FORMAT, "%s: %s", path, mistake);
 
     SL_TRY(take_vmlinux(capture, settings, error));
     if (sl_file_starts_with(file, SL_SIGROK_MAGIC))

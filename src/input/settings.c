@@ -8,15 +8,13 @@
 /* Takes "ID:" off the front of the text. False, with the text as it was, if it is not there. */
 static bool read_id_prefix(const char **text, uint8_t *trace_id)
 {
-    size_t length = strcspn(*text, ":");
-    char number[24];
     uint64_t id;
+    const char *end = sl_scan_number(*text, &id);
 
-    snprintf(number, sizeof number, "%.*s", (int)SL_MIN(length, sizeof number - 1), *text);
-    if (!(*text)[length] || !sl_parse_number(number, &id) || id >= SL_TRACE_IDS)
+    if (!end || *end != ':' || id >= SL_TRACE_IDS)
         return false;
     *trace_id = (uint8_t)id;
-    *text += length + 1;
+    *text = end + 1;
     return true;
 }
 

@@ -186,7 +186,7 @@ SL_INLINE struct sl_sequence take_sequence(struct sl_decoder *decoder, size_t mo
     const struct sl_event *event = decoder->next_event < trail->events.count
                                        ? &trail->events.items[decoder->next_event]
                                        : NULL;
-    size_t count = (event ? event->after : trail->edges.count) - decoder->next_edge;
+    size_t count = sl_edges_before(trail, decoder->next_event) - decoder->next_edge;
     struct sl_sequence sequence = {.table = batch->graph->ranges,
                                    .order = trail->edges.items + decoder->next_edge,
                                    .count = SL_MIN(count, most),

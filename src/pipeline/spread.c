@@ -70,6 +70,10 @@ static enum sl_status run_alone(const struct sl_job *job, const struct sl_render
 enum sl_status sl_spread(const struct sl_job *job, const struct sl_renderer *renderer,
                          struct sl_result *result)
 {
+    *result = (struct sl_result){0};
+    if (job->threads <= 1 || sl_job_is_live(job))
+        return run_alone(job, renderer, result);
+
     struct sl_job shared = *job;
     uint64_t pieces = sl_selected_bytes(job->capture, job->selection) / sl_job_piece_bytes(job);
 
@@ -79,7 +83,6 @@ enum sl_status sl_spread(const struct sl_job *job, const struct sl_renderer *ren
         shared.graph_bytes = bytes_for_graphs(shared.threads);
         shared.threads = (unsigned)SL_MIN(shared.threads, shared.graph_bytes / SMALL_GRAPH_BYTES);
     }
-    *result = (struct sl_result){0};
-    return shared.threads > 1 && !sl_job_is_live(job) ? sl_relay(&shared, renderer, result)
-                                                      : run_alone(job, renderer, result);
+    return shared.threads > 1 ? sl_relay(&shared, renderer, result)
+                              : run_alone(job, renderer, result);
 }

@@ -41,13 +41,23 @@ bool sl_starts_with(const char *text, const char *prefix)
     return strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
-bool sl_parse_number(const char *text, uint64_t *value)
+const char *sl_scan_number(const char *text, uint64_t *value)
 {
     char *end;
+
+    if (!isdigit((unsigned char)*text))
+        return NULL;
     errno = 0;
-    *value = strtoull(text, &end, 0);
-    bool is_ambiguous = text[0] == '0' && isdigit((unsigned char)text[1]) && *value > 7;
-    return isdigit((unsigned char)*text) && !*end && !errno && !is_ambiguous;
+    *value = strtoull(text, &end, sl_starts_with(text, "0x") ? 16 : 10);
+
+    bool is_ambiguous = *text == '0' && isdigit((unsigned char)text[1]) && *value > 7;
+    return errno || is_ambiguous ? NULL : end;
+}
+
+bool sl_parse_number(const char *text, uint64_t *value)
+{
+    const char *end = sl_scan_number(text, value);
+    return end && !*end;
 }
 
 uint64_t sl_hash_string(const char *text)

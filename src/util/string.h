@@ -17,8 +17,11 @@ char *sl_trim(char *text, const char *characters);
 bool sl_same_word(const char *text, const char *word);
 bool sl_starts_with(const char *text, const char *prefix);
 
-/* True if all of `text` is a decimal or 0x number. One such as 00000010 is refused: C reads it as
- * octal, and its writer most likely meant hex. */
+/* The end of the decimal or 0x number that `text` starts with, or NULL. One such as 00000010 is
+ * refused: C reads it as octal, and its writer most likely meant hex. */
+const char *sl_scan_number(const char *text, uint64_t *value);
+
+/* True if all of `text` is such a number. */
 bool sl_parse_number(const char *text, uint64_t *value);
 
 /* Reads "8000000", "2M" or "24 MHz". Returns 0 for anything else. */

@@ -127,9 +127,7 @@ static void list_ranges(struct sl_lister *lister, struct sl_cursor *cursor)
     const struct sl_listing_view *view = lister->listing->view;
     const struct sl_trail *trail = cursor->batch.trail;
     size_t start = lister->out->count;
-    size_t end = cursor->event_at < trail->events.count
-                     ? trail->events.items[cursor->event_at].after
-                     : trail->edges.count;
+    size_t end = sl_edges_before(trail, cursor->event_at);
 
     if (!view->state_size && !view->open && !sl_track_is_selected(lister->track)) {
         cursor->edge_at = end;
