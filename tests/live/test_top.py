@@ -4,14 +4,12 @@ import os
 import select
 import subprocess
 import termios
-from pathlib import Path
 
 from support import loops, wires
 from support.command import CommandTest, command_line, sightline
 from support.elf_file import write_elf
 from support.live import PATIENCE, RAW_ITM, Running
-
-DEMO = Path(__file__).parents[2] / "demo"
+from support.samples import DEMO
 
 
 class Top(CommandTest):
