@@ -106,8 +106,12 @@ class Consumers(unittest.TestCase):
     def test_create_llvm_prof_makes_the_same_of_the_autofdo_profile(self):
         run("create_llvm_prof", f"--binary={self.program}", "--profiler=text", "--format=text",
             f"--profile={self.export('autofdo')}", f"--out={self.folder}/theirs")
-        theirs = (self.folder / "theirs").read_text(errors="replace")
-        # It also lists line 0, as an offset near 65536, and it garbles inlined functions' names.
+        # For an inlined function's name it prints a stray pointer's bytes, which differ each run
+        # and may hold line breaks. Such a name is the one that a deeper indent follows.
+        inlined_name = r"(?s)(\n( +)[\d.]+: )(?:(?!\n +[\d.]+: ).){0,8}(?=:\d+\n\2 )"
+        theirs = re.sub(inlined_name, r"\1inlined",
+                        (self.folder / "theirs").read_bytes().decode("latin-1"))
+        # It also lists line 0, as an offset near 65536.
         counted_line = r"(?m)^(?: +\d\d?(?:\.\d+)?: [1-9]\d*(?: \w+:\d+)*|:\d+)$"
         for name in "choose", "often":
             body = rf"(?m)^{name}:\d+(:\d+\n(?: .*\n)+)"
