@@ -190,6 +190,8 @@ bool sl_flow_atoms(struct sl_flow *flow, uint32_t atoms, uint64_t offset)
 {
     bool pops_at_once = sl_has_dialect(flow, SL_DIALECT_POP_AT_ONCE) && atoms != SL_ATOM_TO_ADDRESS;
     bool go_on = true;
+    uint32_t first = flow->block;
+    uint64_t ranges = flow->totals.ranges;
 
     flow->facts.expects_vector = false;
     while (go_on && atoms != SL_NO_ATOMS && flow->block != SL_BLOCK_LOST) {
@@ -198,6 +200,8 @@ bool sl_flow_atoms(struct sl_flow *flow, uint32_t atoms, uint64_t offset)
         else if (!take_step(flow, &atoms, offset))
             go_on = take_one_atom(flow, &atoms, offset);
     }
+    if (flow->totals.ranges == ranges) /* the block did not run after all */
+        sl_flow_count(flow, &flow->graph->counts[first].cycles, -(uint64_t)flow->prepaid_cycles);
     if (go_on && pops_at_once)
         go_on = sl_flow_take_return(flow, offset);
     sl_flow_drop_atoms(flow, sl_atom_count(atoms));

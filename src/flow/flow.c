@@ -201,6 +201,7 @@ void sl_flow_cycles_of(struct sl_flow *flow, enum sl_payer payer, struct sl_cycl
 
     flow->totals.cycles += cycles.count;
     sl_flow_count(flow, &flow->graph->counts[block].cycles, cycles.count);
+    flow->prepaid_cycles = payer == SL_NEXT_RANGE_PAYS ? cycles.count : 0;
     if (!kept)
         return;
     /* Built in place: copying fields that were only just stored would stall. */

@@ -100,6 +100,7 @@ struct sl_flow {
     uint32_t epoch; /* reader code checked in another epoch may be stale */
     struct sl_flow_facts facts;
     uint64_t ranges_at_gap;
+    uint32_t prepaid_cycles;            /* within a packet: given to `block` ahead of its atom */
     enum sl_gap_reason last_gap_reason; /* for the protocol, straight after a mismatch */
 
     int32_t weight; /* added to the graph's counts: 1, or 0 to warm up, or -1 to take back */

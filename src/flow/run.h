@@ -286,6 +286,8 @@ SL_INLINE bool sl_run_cycles(struct sl_run *run, uint32_t count, bool of_next)
         return false;
     flow->totals.cycles += count;
     flow->totals.elements[SL_ELEMENT_CYCLES]++;
+    if (of_next)
+        flow->prepaid_cycles = count;
     if (!flow->options.sums_cycles)
         flow->graph->counts[of_next ? run->block : run->last_edge / 2].cycles +=
             (uint64_t)((int64_t)run->weight * count);
