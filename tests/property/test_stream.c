@@ -102,14 +102,8 @@ TEST(so_does_damaged_trace)
 static void check_wrong_code(struct enc_scenario scenario)
 {
     struct enc_recording recording = enc_record(&scenario);
-    struct sl_region *region = recording.capture->code_maps.items[0]->regions.items;
-    size_t size = (size_t)(region->last - region->first) * 3 / 4;
-    uint8_t *copy = enc_allocate(size);
+    uint8_t *copy = test_spoil_code(&recording, scenario.options.seed);
 
-    memcpy(copy, region->bytes, size);
-    test_damage(copy, size, 20, scenario.options.seed);
-    region->bytes = copy;
-    region->last = region->first + size - 1;
     check_ways_agree(&recording);
     enc_recording_release(&recording);
     free(copy);

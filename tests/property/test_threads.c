@@ -1,4 +1,6 @@
-/* Properties of whole captures: threads, frames, and the public decoder. */
+/* Properties of whole captures: threads, filters, frames, and the public decoder. */
+#include "analysis/edge_counter.h"
+#include "analysis/thread_sums.h"
 #include "pipeline/render.h"
 #include "pipeline/tally.h"
 #include "support/decode.h"
@@ -41,35 +43,71 @@ static void describe_sources(sl_text *text, const struct sl_result *result, size
 }
 
 /* The lists may come in any order, so they are reduced to weighted sums. */
-static void describe_counts(sl_text *text, const struct sl_result *result)
+static void describe_ranges(sl_text *text, const struct sl_result *result)
 {
-    uint64_t hits = 0, cycles = 0, pairs = 0, misses = 0;
+    uint64_t hits = 0, cycles = 0, misses = 0;
 
     SL_EACH (count, result->ranges) {
         for (unsigned executed = 0; executed < 2; executed++)
             hits += count->hits[executed] * test_range_weight(&count->range, executed);
         cycles += count->cycles * test_range_weight(&count->range, true);
     }
+    SL_EACH (miss, result->misses)
+        misses += (miss->visits + (miss->atoms_lost << 20)) * (miss->address | 1);
+    test_print(text, "hits %" PRIx64 "\ncycles %" PRIx64 "\nmisses %" PRIx64 "\n", hits, cycles,
+               misses);
+}
+
+static void describe_counts(sl_text *text, const struct sl_result *result)
+{
+    uint64_t pairs = 0;
+
+    describe_ranges(text, result);
     SL_EACH (pair, result->pairs)
         pairs += pair->hits *
                  test_range_weight(&(struct sl_range){.start = pair->from, .end = pair->to}, true);
-    SL_EACH (miss, result->misses)
-        misses += (miss->visits + (miss->atoms_lost << 20)) * (miss->address | 1);
-    test_print(text,
-               "hits %" PRIx64 "\ncycles %" PRIx64 "\npairs %" PRIx64 "\nmisses %" PRIx64 "\n",
-               hits, cycles, pairs, misses);
+    test_print(text, "pairs %" PRIx64 "\n", pairs);
 }
 
-static sl_text tally(const struct sl_job *job)
+static void describe_threads(sl_text *text, const struct sl_result *result)
+{
+    uint64_t instructions = 0, cycles = 0;
+
+    SL_EACH (count, result->ranges) {
+        uint64_t seed = (uint32_t)count->place.thread, weight = test_random(&seed);
+
+        instructions += (count->hits[0] + count->hits[1]) * count->range.instructions * weight;
+        cycles += count->cycles * weight;
+    }
+    test_print(text, "instructions %" PRIx64 "\ncycles %" PRIx64 "\n", instructions, cycles);
+}
+
+typedef enum sl_status counter(const struct sl_job *job, const struct sl_filter *filter,
+                               struct sl_result *result);
+typedef void describer(sl_text *text, const struct sl_result *result);
+
+static enum sl_status tally_plainly(const struct sl_job *job, const struct sl_filter *filter,
+                                    struct sl_result *result)
+{
+    (void)filter;
+    return sl_tally(job, result);
+}
+
+static sl_text count_with(const struct sl_job *job, counter *count, describer *describe_result)
 {
     struct sl_result result = {0};
     sl_text text = {0};
 
-    assert_int_equal(sl_tally(job, &result), SL_OK);
+    assert_int_equal(count(job, &(struct sl_filter){0}, &result), SL_OK);
     describe_sources(&text, &result, job->capture->sources.count);
-    describe_counts(&text, &result);
+    describe_result(&text, &result);
     sl_result_release(&result);
     return text;
+}
+
+static sl_text tally(const struct sl_job *job)
+{
+    return count_with(job, tally_plainly, describe_counts);
 }
 
 static void *open_nothing(void *user)
@@ -154,6 +192,40 @@ static void check_threads(struct enc_scenario scenario)
 TEST(any_number_of_threads_gives_the_same)
 {
     test_each_scenario(6, 6000, check_threads);
+}
+
+static void compare_with_tally(const struct sl_job *job, counter *count, describer *describe_result,
+                               const char *name)
+{
+    sl_text plain = count_with(job, tally_plainly, describe_result);
+    sl_text other = count_with(job, count, describe_result);
+
+    test_assert_same_lines(other.items, plain.items, name);
+    free(other.items);
+    free(plain.items);
+}
+
+static void check_counters(struct enc_scenario scenario)
+{
+    uint64_t seed;
+
+    scenario.options.features |= ENC_CYCLES;
+    struct enc_recording recording = record(scenario, &seed);
+    uint8_t *code = enc_one_in(&seed, 2) ? test_spoil_code(&recording, seed) : NULL;
+    struct sl_job job = sl_job_default(recording.capture);
+
+    job.piece_bytes = 100 + enc_below(&seed, 600);
+    job.threads = 1 + enc_below(&seed, 3);
+    compare_with_tally(&job, sl_tally_filtered, describe_ranges, "a filter that keeps all");
+    job.options.split_threads = true;
+    compare_with_tally(&job, sl_sum_threads, describe_threads, "the threads' sums");
+    enc_recording_release(&recording);
+    free(code);
+}
+
+TEST(every_way_of_counting_gives_the_same)
+{
+    test_each_scenario(12, 4000, check_counters);
 }
 
 typedef sl_text source_texts[ENC_MAX_CORES];
@@ -269,6 +341,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         PROPERTY(any_number_of_threads_gives_the_same),
+        PROPERTY(every_way_of_counting_gives_the_same),
         PROPERTY(cutting_a_capture_anywhere_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

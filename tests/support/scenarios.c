@@ -105,3 +105,16 @@ void test_damage(uint8_t *bytes, size_t size, unsigned count, uint64_t seed)
         }
     }
 }
+
+uint8_t *test_spoil_code(struct enc_recording *recording, uint64_t seed)
+{
+    struct sl_region *region = recording->capture->code_maps.items[0]->regions.items;
+    size_t size = (size_t)(region->last - region->first) * 3 / 4;
+    uint8_t *copy = enc_allocate(size);
+
+    memcpy(copy, region->bytes, size);
+    test_damage(copy, size, 20, seed);
+    region->bytes = copy;
+    region->last = region->first + size - 1;
+    return copy;
+}

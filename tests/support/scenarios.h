@@ -17,4 +17,7 @@ int test_name_failed_scenario(void **state);
 /* Damages the bytes in about `count` places, in the ways that hardware and tools do. */
 void test_damage(uint8_t *bytes, size_t size, unsigned count, uint64_t seed);
 
+/* Damages the first region of code, and drops its end. Free the result after the recording. */
+uint8_t *test_spoil_code(struct enc_recording *recording, uint64_t seed);
+
 #endif
