@@ -60,11 +60,11 @@ bool sl_flow_choose_code(struct sl_flow *flow)
     context->thread = task.thread;
     view.thread = options->split_threads ? sl_thread_of(context) : -1;
     /* A reader may answer by process, but all processes see the same bytes. */
-    flow->has_reader = has_reader(task.code);
-    if (flow->has_reader)
+    bool is_read = has_reader(task.code);
+    if (is_read)
         view.owner = (uint64_t)context->vmid << 32 | context->context_id;
-    flow->has_reader |= task.code && task.code->may_change;
-    if (flow->has_reader)
+    flow->code_may_change = is_read || (task.code && task.code->may_change);
+    if (flow->code_may_change)
         view.owner ^= (uint64_t)flow->trace_id << 56;
     move_to_view(flow, sl_graph_view(flow->graph, &view, false));
     return thread_changed;
@@ -72,7 +72,7 @@ bool sl_flow_choose_code(struct sl_flow *flow)
 
 void sl_flow_distrust_reader(struct sl_flow *flow)
 {
-    if (flow->has_reader)
+    if (flow->code_may_change)
         flow->epoch = ++flow->graph->windows.last_epoch;
 }
 

@@ -106,7 +106,7 @@ struct sl_flow {
     int32_t weight; /* added to the graph's counts: 1, or 0 to warm up, or -1 to take back */
     bool paused;    /* by pause_at_context, until the trail is cleared */
     bool prompt;    /* ETMv4 with stamps: the owner drains after each packet that yields anything */
-    bool has_reader;
+    bool code_may_change; /* it comes from a reader, or from a buffer that its owner rewrites */
     uint8_t dialect;
     uint8_t trace_id;
     uint32_t source;

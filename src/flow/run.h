@@ -180,7 +180,7 @@ SL_INLINE bool sl_window_is_current(const struct sl_flow *flow, uint32_t window)
 /* A step through a reader's code holds only while its windows are known to be unchanged. */
 SL_INLINE bool sl_step_may_be_stale(const struct sl_flow *flow, const struct sl_step *step)
 {
-    return flow->has_reader && step->windows[0] &&
+    return flow->code_may_change && step->windows[0] &&
            !(sl_window_is_current(flow, step->windows[0]) &&
              sl_window_is_current(flow, step->windows[1]));
 }

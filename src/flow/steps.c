@@ -92,7 +92,7 @@ static struct sl_step *keep(struct sl_graph *graph, const struct draft *draft)
 
 struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms)
 {
-    if ((flow->has_reader && !flow->options.stamps) || flow->block < SL_BLOCK_FIRST_REAL)
+    if ((flow->code_may_change && !flow->options.stamps) || flow->block < SL_BLOCK_FIRST_REAL)
         return NULL;
 
     struct sl_run run = sl_run_begin(flow);
@@ -112,7 +112,7 @@ bool sl_flow_join(struct sl_flow *flow, uint32_t name, const uint32_t *packets, 
 
     draft.step = (struct sl_step){.block = flow->block, .atoms = name, .next = flow->block};
     for (unsigned i = 0; i < count; i++)
-        if (flow->has_reader || !extend(flow, &draft, packets[i]))
+        if (flow->code_may_change || !extend(flow, &draft, packets[i]))
             return false;
     return keep(flow->graph, &draft);
 }

@@ -207,7 +207,7 @@ static enum outcome scan_and_follow(struct sl_etm3 *etm3, struct sl_flow *flow,
 
 static bool may_have_code(const struct sl_flow *flow)
 {
-    return sl_flow_knows_address(flow) && !flow->has_reader &&
+    return sl_flow_knows_address(flow) && !flow->code_may_change &&
            flow->graph->blocks[flow->block].end <= SL_END_WAYPOINT;
 }
 
