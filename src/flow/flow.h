@@ -29,6 +29,7 @@ struct sl_flow_options {
     bool stamps;          /* ordered: also keep each range's packet offset */
     bool pairs;           /* counting: also count where each indirect branch went */
     bool sums_cycles;     /* counting: nobody reads the cycles of each block */
+    bool sums_hits;       /* counting: nor the hits of each edge */
     bool split_threads;   /* counting: keep threads apart */
     bool split_source_ranges; /* ETE: end a range at each waypoint that a Source Address passes */
     bool resync_on_mismatch;  /* after a failed check, wait for a sync point, not just an address */

@@ -26,9 +26,10 @@ static uint32_t fail(struct sl_graph *graph)
     return SL_BLOCK_LOST;
 }
 
-/* The three arrays that blocks index share one table. */
+/* The arrays that blocks index share one table. */
 #define BLOCK_BYTES                                                                                \
-    (2 * sizeof(struct sl_range) + sizeof(struct sl_block) + sizeof(struct sl_block_counts))
+    (2 * sizeof(struct sl_range) + 2 * sizeof(struct sl_link) + sizeof(struct sl_block) +          \
+     sizeof(struct sl_block_counts))
 
 static bool grow_blocks(struct sl_graph *graph)
 {
@@ -41,13 +42,16 @@ static bool grow_blocks(struct sl_graph *graph)
 
     struct sl_block *blocks = (struct sl_block *)(ranges + 2 * capacity);
     struct sl_block_counts *counts = (struct sl_block_counts *)(blocks + capacity);
+    struct sl_link *links = (struct sl_link *)(counts + capacity);
     if (count) {
         memcpy(ranges, graph->ranges, 2 * count * sizeof *ranges);
         memcpy(blocks, graph->blocks, count * sizeof *blocks);
         memcpy(counts, graph->counts, count * sizeof *counts);
+        memcpy(links, graph->links, 2 * count * sizeof *links);
     }
     sl_table_free(graph->ranges, graph->block_capacity, BLOCK_BYTES);
     graph->ranges = ranges;
+    graph->links = links;
     graph->blocks = blocks;
     graph->counts = counts;
     graph->block_capacity = (uint32_t)capacity;
@@ -66,6 +70,7 @@ static uint32_t add_block(struct sl_graph *graph, uint32_t view, uint64_t addres
         ranges[executed].start = ranges[executed].end = address;
         ranges[executed].isa = (uint8_t)isa;
     }
+    memset(graph->links + (size_t)block * 2, 0, 2 * sizeof *graph->links);
     graph->blocks[block] = (struct sl_block){.view = view, .it_before = (uint8_t)it_left};
     return block;
 }
@@ -330,19 +335,17 @@ void sl_graph_settle_counts(struct sl_graph *graph)
 {
     struct sl_memo *memo = &graph->memo;
 
-    for (struct sl_step *step = memo->steps; step <= memo->steps + memo->mask; step++) {
-        if (!step->hits)
-            continue;
-        const uint32_t *edges = memo->pool.items + step->edges;
-        for (unsigned i = 0; i < step->edge_count; i++)
-            graph->counts[edges[i] / 2].hits[edges[i] % 2] += (uint64_t)(int64_t)step->hits;
-        step->hits = 0;
-    }
+    for (struct sl_step *step = memo->steps; step <= memo->steps + memo->mask; step++)
+        if (step->hits)
+            sl_graph_settle_step(graph, step);
+    if (memo->passing.hits)
+        sl_graph_settle_step(graph, &memo->passing);
     graph->unsettled_bytes = 0;
 }
 
 void sl_graph_tidy(struct sl_graph *graph)
 {
+    sl_memo_review(&graph->memo, graph->untidied_bytes);
     graph->unsettled_bytes += graph->untidied_bytes;
     graph->untidied_bytes = 0;
     if ((graph->unsettled_bytes > SETTLE_BYTES || graph->memo.count > FULL_STEPS) &&

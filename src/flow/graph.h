@@ -74,6 +74,21 @@ struct sl_block {
     bool from_reader;
 };
 
+enum sl_link_flag {
+    SL_LINK_PUSHES = 1,
+    SL_LINK_POPS_FIRST = 2,
+    SL_LINK_FROM_READER = 4,
+    SL_LINK_TO_ANY_ADDRESS = 8
+};
+
+/* All that a step needs of an edge, so that building one touches a quarter of a cache line for each
+ * block rather than two whole ones. */
+struct sl_link {
+    uint32_t next; /* SL_BLOCK_LOST until a step has passed the edge */
+    uint16_t instructions;
+    uint8_t flags; /* enum sl_link_flag */
+};
+
 struct sl_block_counts {
     uint64_t hits[2];    /* by outcome; kept only when counting */
     uint64_t cycles;     /* counts that the trace gave with or straight after this block */
@@ -93,6 +108,7 @@ struct sl_flow;
 
 struct sl_graph {
     struct sl_range *ranges; /* by edge */
+    struct sl_link *links;   /* by edge */
     struct sl_block *blocks;
     struct sl_block_counts *counts;
     uint32_t block_count, block_capacity;
@@ -127,6 +143,17 @@ bool sl_graph_is_full(const struct sl_graph *graph);
 /* About how much memory its tables take. */
 size_t sl_graph_bytes(const struct sl_graph *graph);
 
+/* Moves one step's hits to the counts of its edges. */
+SL_INLINE void sl_graph_settle_step(struct sl_graph *graph, struct sl_step *step)
+{
+    const uint32_t *edges = graph->memo.pool.items + step->edges;
+    uint64_t hits = (uint64_t)(int64_t)step->hits;
+
+    for (unsigned i = 0; hits && i < step->edge_count; i++)
+        graph->counts[edges[i] / 2].hits[edges[i] % 2] += hits;
+    step->hits = 0;
+}
+
 /* Brings `counts` up to date with the memo's hits. */
 void sl_graph_settle_counts(struct sl_graph *graph);
 
@@ -144,7 +171,7 @@ SL_INLINE void sl_graph_count_bytes(struct sl_graph *graph, size_t bytes)
  * about one step for each block; branches that depend on random data need many more. */
 SL_INLINE bool sl_graph_paths_repeat(const struct sl_graph *graph)
 {
-    return graph->memo.count < 2 * graph->block_count;
+    return !graph->memo.rest_bytes && graph->memo.count < 2 * graph->block_count;
 }
 
 /* The block with this key, or SL_BLOCK_LOST. It moves to its home slot, where the hot loop looks.

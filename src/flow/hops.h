@@ -34,8 +34,8 @@ SL_INLINE bool sl_flow_wants_hops(const struct sl_flow *flow)
     const struct sl_graph *graph = flow->graph;
     size_t earned = FREE_STEPS + graph->block_count / 2 + graph->unsettled_bytes / BYTES_FOR_A_STEP;
 
-    return graph->memo.count < SL_MIN(earned, MOST_STEPS) && !sl_run_stamps(sl_run_variant(flow)) &&
-           !flow->facts.interrupted_at;
+    return graph->memo.count < SL_MIN(earned, MOST_STEPS) && !graph->memo.rest_bytes &&
+           !sl_run_stamps(sl_run_variant(flow)) && !flow->facts.interrupted_at;
 }
 
 /* False, with nothing done, if the hop is not known. */

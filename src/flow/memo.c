@@ -4,6 +4,15 @@
 
 enum { FIRST_SLOTS = 1024, FIRST_POOL = 4096 };
 
+/* A memo that has outgrown the cache rests if a trial's steps come in too few bytes. Real programs
+ * add steps that fast only while they start. */
+enum {
+    CACHED_STEPS = 1 << 16,
+    TRIAL_STEPS = 1 << 14,
+    TRIAL_BYTES = 40 * TRIAL_STEPS,
+    REST_BYTES_FOR_A_STEP = 64
+};
+
 static struct sl_step *probe(const struct sl_memo *memo, uint32_t block, uint32_t atoms)
 {
     struct sl_step *steps = memo->steps;
@@ -53,7 +62,7 @@ static bool grow_pool(struct sl_memo *memo)
 
     if (!items)
         return false;
-    if (memo->pool.count)
+    if (memo->pool.items)
         memcpy(items, memo->pool.items, memo->pool.count * sizeof *items);
     sl_table_free(memo->pool.items, memo->pool.capacity, sizeof *items);
     memo->pool.items = items;
@@ -63,7 +72,8 @@ static bool grow_pool(struct sl_memo *memo)
 
 bool sl_memo_init(struct sl_memo *memo)
 {
-    return resize(memo, FIRST_SLOTS);
+    memo->pool.count = SL_PASSING_EDGES;
+    return resize(memo, FIRST_SLOTS) && grow_pool(memo);
 }
 
 void sl_memo_release(struct sl_memo *memo)
@@ -75,8 +85,24 @@ void sl_memo_release(struct sl_memo *memo)
 void sl_memo_clear(struct sl_memo *memo)
 {
     memset(memo->steps, 0, ((size_t)memo->mask + 1) * sizeof *memo->steps);
-    memo->count = 0;
-    memo->pool.count = 0;
+    memo->count = memo->trial_count = 0;
+    memo->pool.count = SL_PASSING_EDGES;
+    memo->passing.hits = 0;
+}
+
+void sl_memo_review(struct sl_memo *memo, size_t bytes)
+{
+    if (memo->rest_bytes) {
+        memo->rest_bytes -= SL_MIN(bytes, memo->rest_bytes);
+        return;
+    }
+    memo->trial_bytes += bytes;
+    if (memo->count - memo->trial_count < TRIAL_STEPS && memo->trial_bytes < TRIAL_BYTES)
+        return;
+    if (memo->trial_count >= CACHED_STEPS && memo->trial_bytes < TRIAL_BYTES)
+        memo->rest_bytes = (size_t)memo->count * REST_BYTES_FOR_A_STEP;
+    memo->trial_count = memo->count;
+    memo->trial_bytes = 0;
 }
 
 struct sl_step *sl_memo_find(struct sl_memo *memo, uint32_t block, uint32_t atoms)
@@ -98,7 +124,6 @@ struct sl_step *sl_memo_add(struct sl_memo *memo, const struct sl_step *step, co
     struct sl_step *slot = probe(memo, step->block, step->atoms);
     *slot = *step;
     slot->edges = (uint32_t)memo->pool.count;
-    slot->last_edge = edges[count - 1];
     for (unsigned i = 0; i < count; i++)
         memo->pool.items[memo->pool.count + i] = edges[i];
     memo->pool.count += count;

@@ -1,6 +1,9 @@
 /* Remembers what some atoms did at a block, so that the next time it is one lookup however many
  * atoms there are.
- */
+ *
+ * Where much code branches at random, most steps would be built to be used once or twice, and every
+ * lookup would miss the cache. The memo then rests: it is neither searched nor added to, and each
+ * step is built in passing. */
 #ifndef SL_FLOW_MEMO_H
 #define SL_FLOW_MEMO_H
 
@@ -24,12 +27,20 @@ struct sl_step {
     uint8_t pushes;     /* 0 or 1 */
 };
 
-enum { SL_STEP_COPY = 8 }; /* edges that a reader may copy from any step, whatever its length */
+enum {
+    SL_STEP_COPY = 8, /* edges that a reader may copy from any step, whatever its length */
+    SL_PASSING_EDGES = 32
+};
 
 struct sl_memo {
     struct sl_step *steps; /* open addressing; a step that is found moves to its home slot */
     uint32_t mask, count;
     SL_ARRAY(uint32_t) pool; /* a table, not from malloc */
+
+    struct sl_step passing; /* its edges are the first in the pool */
+    size_t rest_bytes;      /* of trace, until the memo is tried again; 0 while it is in use */
+    size_t trial_bytes;     /* since it held `trial_count` steps */
+    uint32_t trial_count;
 };
 
 /* Little depends on the block, which is what the previous lookup is still loading. The stride keeps
@@ -42,6 +53,9 @@ SL_INLINE uint32_t sl_step_home(uint32_t block, uint32_t atoms, uint32_t mask)
 bool sl_memo_init(struct sl_memo *memo);
 void sl_memo_release(struct sl_memo *memo);
 void sl_memo_clear(struct sl_memo *memo);
+
+/* So much more trace has gone by: starts or ends a rest. */
+void sl_memo_review(struct sl_memo *memo, size_t bytes);
 
 /* Returns NULL if there is no such step. */
 struct sl_step *sl_memo_find(struct sl_memo *memo, uint32_t block, uint32_t atoms);

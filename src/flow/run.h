@@ -50,12 +50,18 @@ SL_INLINE unsigned sl_run_variant(const struct sl_flow *flow)
            (flow->dialect & SL_DIALECT_RETURN_STACK ? SL_RUN_RETURN_STACK : 0);
 }
 
+/* Code that may change needs steps that are kept, since they name its windows. */
+SL_INLINE bool sl_flow_passes_memo_by(const struct sl_flow *flow)
+{
+    return flow->graph->memo.rest_bytes && !flow->code_may_change;
+}
+
 SL_INLINE struct sl_run sl_run_begin(struct sl_flow *flow)
 {
     return (struct sl_run){.flow = flow,
                            .steps = flow->graph->memo.steps,
                            .edges = flow->trail.edges.items + flow->trail.edges.count,
-                           .mask = flow->graph->memo.mask,
+                           .mask = sl_flow_passes_memo_by(flow) ? 0 : flow->graph->memo.mask,
                            .pool = flow->graph->memo.pool.items,
                            .block = flow->block,
                            .last_edge = flow->last_edge,
@@ -93,6 +99,10 @@ SL_INLINE bool sl_run_stamps(unsigned variant)
 /* Between runs: the memo's step for these atoms at the current address, built if need be. NULL if
  * the very first atom needs more than a step can do. */
 struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms);
+
+/* The step that is not in its home slot, or NULL. While the memo rests it is built in passing,
+ * which can move the graph's blocks, and it lasts until the next call. */
+struct sl_step *sl_flow_find_step(struct sl_flow *flow, uint32_t block, uint32_t atoms);
 
 /* Between runs: builds one step for packets with at most SL_MAX_JOINED * SL_MAX_ATOMS atoms in all,
  * which sl_run_find_step then finds by `name`; false if they need more than one step. A name has
@@ -198,7 +208,7 @@ SL_INLINE struct sl_step *sl_run_find_step(struct sl_run *run, uint32_t atoms)
 
     if (SL_LIKELY(step->block == run->block && step->atoms == atoms))
         return step;
-    return sl_memo_find(&run->flow->graph->memo, run->block, atoms);
+    return sl_flow_find_step(run->flow, run->block, atoms);
 }
 
 /* The one step that does all of the atoms, built if need be; NULL if they need more than that.

@@ -8,26 +8,44 @@ struct draft {
     uint32_t edges[SL_MAX_JOINED * SL_MAX_ATOMS];
 };
 
-static bool fits_in_step(const struct sl_flow *flow, const struct sl_step *step, uint32_t edge,
-                         bool to_address)
+_Static_assert(SL_MAX_ATOMS + SL_STEP_COPY <= SL_PASSING_EDGES, "a packet fits the passing step");
+
+static bool fits_in_step(const struct sl_flow *flow, uint32_t edge)
 {
     const struct sl_block *block = &flow->graph->blocks[edge / 2];
     const struct sl_range *range = &flow->graph->ranges[edge];
 
     /* Ordered so that no branch depends on the outcome, which cannot be predicted. */
     return block->end == SL_END_WAYPOINT && range->executed >= block->must_execute &&
-           step->instructions + range->instructions <= UINT16_MAX &&
-           !sl_needs_return_element(flow, range) &&
-           !(step->pushes && sl_pushes_return(flow, range)) &&
-           (to_address || !sl_pops_before_push(flow, range));
+           range->instructions <= UINT16_MAX && !sl_needs_return_element(flow, range);
+}
+
+/* False if no step can pass the edge. */
+static bool make_link(struct sl_flow *flow, uint32_t edge)
+{
+    struct sl_graph *graph = flow->graph;
+    uint32_t block = edge / 2;
+
+    if (graph->blocks[block].end == SL_END_UNREAD)
+        sl_read_block(flow, block, (struct sl_goal){.kind = SL_GOAL_WAYPOINT});
+    if (!fits_in_step(flow, edge))
+        return false;
+
+    uint32_t next = sl_graph_next(graph, block, edge % 2);
+    const struct sl_range *range = &graph->ranges[edge];
+    unsigned flags = sl_pushes_return(flow, range) * SL_LINK_PUSHES |
+                     sl_pops_before_push(flow, range) * SL_LINK_POPS_FIRST |
+                     graph->blocks[block].from_reader * SL_LINK_FROM_READER |
+                     sl_takes_any_address(range) * SL_LINK_TO_ANY_ADDRESS;
+
+    graph->links[edge] = (struct sl_link){next, (uint16_t)range->instructions, (uint8_t)flags};
+    return next != SL_BLOCK_LOST;
 }
 
 /* A step may take a reader's code from two windows, enough for a call, so that a short test shows
  * if it is stale. With one, both entries name it. */
 static bool joins_window(struct sl_step *step, const struct sl_block *block)
 {
-    if (!block->from_reader)
-        return true;
     if (!block->window || block->window > UINT16_MAX)
         return false;
     if (!step->windows[0])
@@ -37,47 +55,77 @@ static bool joins_window(struct sl_step *step, const struct sl_block *block)
     return block->window == step->windows[0] || block->window == step->windows[1];
 }
 
-/* A return to a call in the same step leaves the stack as it was, so the step can go on. */
-static void return_within_step(const struct sl_flow *flow, struct sl_step *step)
+/* Notes a link's call and its reader's window; false if the step has to end before it. */
+SL_INLINE bool takes_effects(struct sl_flow *flow, struct sl_step *step, uint32_t block,
+                             unsigned flags, bool to_address)
 {
-    if (step->next == SL_BLOCK_AWAITED && step->pushes && !flow->options.pairs) {
-        step->next = step->return_block;
-        step->return_block = SL_BLOCK_LOST;
-        step->pushes = 0;
+    if (((flags & SL_LINK_PUSHES) && step->pushes) ||
+        ((flags & SL_LINK_POPS_FIRST) && !to_address) ||
+        ((flags & SL_LINK_FROM_READER) && !joins_window(step, &flow->graph->blocks[block])))
+        return false;
+    if (flags & SL_LINK_PUSHES) {
+        step->return_block = sl_graph_next(flow->graph, block, false);
+        step->pushes = 1;
     }
+    return true;
+}
+
+/* A return to a call in the same step leaves the stack as it was, so the step can go on. */
+SL_INLINE bool returns_within_step(const struct sl_flow *flow, struct sl_step *step,
+                                   uint32_t *block)
+{
+    if (*block != SL_BLOCK_AWAITED || !step->pushes || flow->options.pairs)
+        return false;
+    *block = step->return_block;
+    step->return_block = SL_BLOCK_LOST;
+    step->pushes = 0;
+    return *block != SL_BLOCK_LOST;
 }
 
 /* Adds as many of the atoms as a step can do; true if that is all of them. */
-static bool extend(struct sl_flow *flow, struct draft *draft, uint32_t atoms)
+SL_INLINE bool extend(struct sl_flow *flow, struct sl_step *step, uint32_t *edges, uint32_t atoms)
 {
-    struct sl_graph *graph = flow->graph;
-    struct sl_step *step = &draft->step;
+    const struct sl_graph *graph = flow->graph;
     bool to_address = atoms == SL_ATOM_TO_ADDRESS;
+    uint32_t block = step->next, last_edge = step->last_edge;
+    unsigned count = step->edge_count, instructions = step->instructions;
 
-    for (atoms = to_address ? SL_ATOM_E : atoms; atoms != SL_NO_ATOMS; atoms >>= 1) {
-        return_within_step(flow, step);
+    for (atoms &= INT32_MAX; atoms != SL_NO_ATOMS; atoms >>= 1) {
+        if (block < SL_BLOCK_FIRST_REAL && !returns_within_step(flow, step, &block))
+            break;
 
-        uint32_t block = step->next;
         uint32_t edge = block * 2 + (atoms & 1);
-        if (block < SL_BLOCK_FIRST_REAL)
-            return false;
-        if (graph->blocks[block].end == SL_END_UNREAD)
-            sl_read_block(flow, block, (struct sl_goal){.kind = SL_GOAL_WAYPOINT});
-        if (!fits_in_step(flow, step, edge, to_address) ||
-            !joins_window(step, &graph->blocks[block]))
-            return false;
+        if (SL_UNLIKELY(!graph->links[edge].next) && !make_link(flow, edge))
+            break;
 
-        draft->edges[step->edge_count++] = edge;
-        step->instructions += (uint16_t)graph->ranges[edge].instructions;
-        if (sl_pushes_return(flow, &graph->ranges[edge])) {
-            step->return_block = sl_graph_next(graph, block, false);
-            step->pushes = 1;
-        }
-        step->next = to_address && sl_takes_any_address(&graph->ranges[edge])
-                         ? SL_BLOCK_AWAITED
-                         : sl_graph_next(graph, block, edge % 2);
+        struct sl_link link = graph->links[edge];
+        if (SL_UNLIKELY(instructions + link.instructions > UINT16_MAX) ||
+            ((link.flags & ~SL_LINK_TO_ANY_ADDRESS) &&
+             !takes_effects(flow, step, block, link.flags, to_address)))
+            break;
+        edges[count++] = last_edge = edge;
+        instructions += link.instructions;
+        block = to_address && (link.flags & SL_LINK_TO_ANY_ADDRESS) ? SL_BLOCK_AWAITED : link.next;
     }
-    return true;
+    step->next = block;
+    step->last_edge = last_edge;
+    step->instructions = (uint16_t)instructions;
+    step->edge_count = (uint8_t)count;
+    return atoms == SL_NO_ATOMS;
+}
+
+struct sl_step *sl_flow_find_step(struct sl_flow *flow, uint32_t block, uint32_t atoms)
+{
+    struct sl_memo *memo = &flow->graph->memo;
+    struct sl_step *step = &memo->passing;
+
+    if (!sl_flow_passes_memo_by(flow))
+        return sl_memo_find(memo, block, atoms);
+    if (!flow->options.sums_hits)
+        sl_graph_settle_step(flow->graph, step);
+    *step = (struct sl_step){.next = block};
+    extend(flow, step, memo->pool.items, atoms);
+    return step->edge_count ? step : NULL;
 }
 
 static struct sl_step *keep(struct sl_graph *graph, const struct draft *draft)
@@ -100,7 +148,7 @@ struct sl_step *sl_flow_step(struct sl_flow *flow, uint32_t atoms)
     if (!step) {
         struct draft draft;
         draft.step = (struct sl_step){.block = flow->block, .atoms = atoms, .next = flow->block};
-        extend(flow, &draft, atoms);
+        extend(flow, &draft.step, draft.edges, atoms);
         step = keep(flow->graph, &draft);
     }
     return step && !sl_step_may_be_stale(flow, step) ? step : NULL;
@@ -112,7 +160,7 @@ bool sl_flow_join(struct sl_flow *flow, uint32_t name, const uint32_t *packets, 
 
     draft.step = (struct sl_step){.block = flow->block, .atoms = name, .next = flow->block};
     for (unsigned i = 0; i < count; i++)
-        if (flow->code_may_change || !extend(flow, &draft, packets[i]))
+        if (flow->code_may_change || !extend(flow, &draft.step, draft.edges, packets[i]))
             return false;
     return keep(flow->graph, &draft);
 }

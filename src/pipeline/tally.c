@@ -8,7 +8,7 @@ enum sl_status sl_tally(const struct sl_job *job, struct sl_result *result)
 
     counting.options.ordered = false;
     counting.options.kinds = 0;
-    counting.options.sums_cycles = job->totals_only;
+    counting.options.sums_cycles = counting.options.sums_hits = job->totals_only;
     return sl_spread(&counting, NULL, result);
 }
 

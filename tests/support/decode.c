@@ -157,8 +157,9 @@ struct test_outcome test_decode(const struct test_setup *setup, const uint8_t *b
 {
     struct session session = open_session(setup, way.path);
 
-    for (size_t offset = 0, piece; offset < size; offset += piece) {
+    for (size_t offset = 0, count = 1, piece; offset < size; offset += piece, count++) {
         piece = next_piece_size(&way, offset, size - offset);
+        session.graph->memo.rest_bytes = way.rests_memo && count % 4 ? SIZE_MAX : 0;
         feed(&session, bytes, piece, offset);
         if (way.clears_graph) {
             harvest_counts(&session);
@@ -191,8 +192,9 @@ static void assert_same_outcome(const struct test_setup *setup, const uint8_t *b
     struct test_outcome actual = test_decode(setup, bytes, size, way);
     char what[120];
 
-    snprintf(what, sizeof what, "%s, in pieces of %zu then %zu%s", paths[way.path], way.first_piece,
-             way.piece, way.clears_graph ? ", clearing the graph" : "");
+    snprintf(what, sizeof what, "%s, in pieces of %zu then %zu%s%s", paths[way.path],
+             way.first_piece, way.piece, way.clears_graph ? ", clearing the graph" : "",
+             way.rests_memo ? ", resting the memo" : "");
     if (way.path != TEST_COUNTING)
         test_assert_same_lines(actual.lines.items, expected->lines.items, what);
     test_assert_same_lines(actual.totals.items, expected->totals.items, what);
@@ -212,6 +214,12 @@ static void assert_ways_agree(const struct test_setup *setup, const uint8_t *byt
         {.path = TEST_FAST_LOOP, .piece = 1 + seed % 40, .seed = seed | 1},
         {.path = TEST_FAST_LOOP, .piece = 400, .seed = seed | 1, .clears_graph = true},
         {.path = TEST_COUNTING, .piece = 400, .seed = seed | 1, .clears_graph = true},
+        {.path = TEST_FAST_LOOP, .piece = 900, .seed = seed | 1, .rests_memo = true},
+        {.path = TEST_COUNTING,
+         .piece = 900,
+         .seed = seed | 1,
+         .clears_graph = seed & 2,
+         .rests_memo = true},
     };
     struct test_way packets = {.path = TEST_PACKET_TEXT};
     struct test_outcome whole = test_decode(setup, bytes, size, (struct test_way){0});

@@ -41,6 +41,7 @@ struct test_way {
     size_t piece;       /* 0 for all that is left */
     uint64_t seed;      /* if not 0, pieces have random sizes up to `piece` */
     bool clears_graph;  /* after each piece */
+    bool rests_memo;    /* for three pieces in four, from the first */
 };
 
 struct test_outcome {
