@@ -255,6 +255,31 @@ SL_INLINE bool sl_run_atoms(struct sl_run *run, uint32_t *atoms, uint64_t offset
     return true;
 }
 
+/* Names the step to a taken waypoint so many bytes on, past any others; 0 if that is too far. */
+SL_INLINE uint32_t sl_through_name(uint64_t distance)
+{
+    return distance <= UINT16_MAX ? UINT32_C(0xa0000000) | (uint32_t)distance : 0;
+}
+
+/* Before sl_flow_run_through: builds the step for sl_run_through to do the same, if one can. */
+void sl_flow_keep_through(struct sl_flow *flow, uint64_t address);
+
+/* If it returns false, use sl_flow_take_return and sl_flow_run_through. */
+SL_INLINE bool sl_run_through(struct sl_run *run, uint64_t address, unsigned variant)
+{
+    if (sl_run_is_full(run, variant) || sl_flow_passes_memo_by(run->flow) ||
+        ((variant & SL_RUN_RETURN_STACK) && run->block == SL_BLOCK_AWAITED &&
+         !sl_run_pop(run, variant)))
+        return false;
+
+    uint64_t start = run->flow->graph->ranges[(size_t)run->block * 2].start;
+    uint32_t name = sl_through_name(address - start);
+    struct sl_step *step = name ? sl_run_find_step(run, name) : NULL;
+    if (SL_LIKELY(step))
+        sl_run_step(run, step, 0, variant);
+    return step;
+}
+
 /* The index's key beside the address. */
 SL_INLINE uint32_t sl_address_tag(uint32_t view, enum sl_isa isa, unsigned it_left)
 {

@@ -1,6 +1,6 @@
 /* Builds the memo's steps. */
-#include "flow/blocks.h"
 #include "flow/effects.h"
+#include "flow/follow.h"
 #include "flow/run.h"
 
 struct draft {
@@ -163,4 +163,20 @@ bool sl_flow_join(struct sl_flow *flow, uint32_t name, const uint32_t *packets, 
         if (flow->code_may_change || !extend(flow, &draft.step, draft.edges, packets[i]))
             return false;
     return keep(flow->graph, &draft);
+}
+
+void sl_flow_keep_through(struct sl_flow *flow, uint64_t address)
+{
+    struct sl_memo *memo = &flow->graph->memo;
+    uint32_t name = sl_through_name(address - sl_flow_position(flow)->start);
+    struct draft draft;
+
+    if (!name || !sl_flow_knows_address(flow) || flow->options.split_source_ranges ||
+        flow->code_may_change || memo->rest_bytes || sl_memo_find(memo, flow->block, name))
+        return;
+
+    uint32_t span = sl_flow_prepare(flow, (struct sl_goal){SL_GOAL_THROUGH, address});
+    draft.step = (struct sl_step){.block = flow->block, .atoms = name, .next = span};
+    extend(flow, &draft.step, draft.edges, SL_ATOM_E);
+    keep(flow->graph, &draft);
 }

@@ -1,4 +1,5 @@
 /* What committed entries mean for the flow. */
+#include "flow/run.h"
 #include "protocol/etm4/decoder.h"
 
 #define TAIL_CHAIN_ADDRESS UINT32_C(0xfffffffe)
@@ -123,11 +124,13 @@ static bool act_source_address(struct sl_etm4_decoder *decoder, struct sl_flow *
 {
     if (!prepare_to_follow(decoder, flow, entry->offset))
         return false;
-    if (decoder->knows_context)
-        return sl_flow_run_through(flow, address_of(decoder, entry), isa_of(decoder, entry),
-                                   entry->offset);
-    sl_flow_drop_atoms(flow, 1);
-    return true;
+    if (!decoder->knows_context) {
+        sl_flow_drop_atoms(flow, 1);
+        return true;
+    }
+    sl_flow_keep_through(flow, address_of(decoder, entry));
+    return sl_flow_run_through(flow, address_of(decoder, entry), isa_of(decoder, entry),
+                               entry->offset);
 }
 
 static void act_timestamp(const struct sl_etm4_decoder *decoder, struct sl_flow *flow,

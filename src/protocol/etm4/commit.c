@@ -95,8 +95,10 @@ void sl_etm4_add(struct sl_etm4_decoder *decoder, struct sl_flow *flow, struct s
     }
     if (sl_etm4_queue_is_full(queue))
         act_on_oldest(decoder, flow, entry.offset);
-    if (decoder->phase != SL_ETM4_AWAITING_ASYNC)
-        sl_etm4_queue_add(queue, &entry);
+    if (decoder->phase != SL_ETM4_AWAITING_ASYNC) {
+        *sl_etm4_queue_spare(queue) = entry;
+        sl_etm4_queue_add_spare(queue);
+    }
 }
 
 bool sl_etm4_commit(struct sl_etm4_decoder *decoder, struct sl_flow *flow, uint32_t count,

@@ -1,7 +1,7 @@
 /* The hot loop. Atoms, addresses and cycle counts, which are nearly all of a trace, go straight
  * from their bytes to the flow:
  * - a run of up to four packets of atoms is one lookup in the memo, keyed by its bytes;
- * - an address is one lookup in the index;
+ * - an address is one lookup in the index, and a source address one in the memo;
  * - the address history and the flow's position stay in registers;
  * - it branches on each header, which processors predict well: a scan without branches was slower.
  */
@@ -25,6 +25,26 @@ SL_INLINE unsigned read_cycles(const struct sl_etm4_decoder *decoder, const uint
     unsigned size = sl_etm4_cycle_field(bytes[0], bytes + 1, count);
     *count += decoder->parser.threshold;
     return size <= 3 ? 1 + size : 0;
+}
+
+/* Follows the Source Address packet at `at` and returns its size; 0 if it is anything else, or has
+ * no step yet. Its forms are those of target addresses. */
+SL_INLINE unsigned follow_source(const struct sl_etm4_decoder *decoder, struct sl_run *run,
+                                 struct sl_etm4_history *history, const uint8_t *at,
+                                 unsigned variant)
+{
+    static const uint8_t target_headers[16] = {0x90, 0x91, 0x92, 0, 0x95, 0x96, 0x9a, 0x9b, 0x9d};
+    uint64_t entry;
+
+    if (sl_run_stamps(variant) || *at >> 4 != 0xb || !decoder->config.is_ete)
+        return 0;
+
+    unsigned size = sl_etm4_read_address_as(target_headers[*at & 0xf], history, at, &entry,
+                                            !(variant & A64_ONLY));
+    if (!size || !sl_run_through(run, sl_etm4_fetch_address(entry, variant & A64_ONLY), variant))
+        return 0;
+    sl_etm4_push(history, entry);
+    return size;
 }
 
 /* Counts the adjacent packets of atoms, and names them by their bytes, with zeros below. */
@@ -136,6 +156,8 @@ SL_INLINE void follow(struct sl_etm4_decoder *decoder, struct sl_flow *flow, str
                 *leftover = (struct sl_etm4_leftover){SL_ETM4_STOP_CYCLES, cycles, at - size};
                 break;
             }
+        } else if ((size = follow_source(decoder, &run, &history, at, variant))) {
+            at += size;
         } else {
             break;
         }

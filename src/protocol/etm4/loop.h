@@ -43,13 +43,12 @@ SL_INLINE uint32_t sl_etm4_atoms_of(size_t header)
     return sl_etm4_atoms[header - SL_ETM4_FIRST_ATOM_HEADER];
 }
 
-/* The size of the plain address packet at `bytes`, or 0 if it is something else. A chain of tests
- * is predicted better than a jump table. */
-SL_INLINE unsigned sl_etm4_read_address(const struct sl_etm4_history *history, const uint8_t *bytes,
-                                        uint64_t *entry, bool has_is1)
+/* The size of the packet at `bytes` if `header` is that of a plain address, or else 0. A chain of
+ * tests is predicted better than a jump table. */
+SL_INLINE unsigned sl_etm4_read_address_as(unsigned header, const struct sl_etm4_history *history,
+                                           const uint8_t *bytes, uint64_t *entry, bool has_is1)
 {
     uint64_t newest = history->entries[0];
-    unsigned header = bytes[0];
 
     if (header == 0x95 || (has_is1 && header == 0x96)) {
         *entry = sl_etm4_short_address(newest, bytes + 1, has_is1 && header == 0x96);
@@ -68,6 +67,12 @@ SL_INLINE unsigned sl_etm4_read_address(const struct sl_etm4_history *history, c
         return 9;
     }
     return 0;
+}
+
+SL_INLINE unsigned sl_etm4_read_address(const struct sl_etm4_history *history, const uint8_t *bytes,
+                                        uint64_t *entry, bool has_is1)
+{
+    return sl_etm4_read_address_as(bytes[0], history, bytes, entry, has_is1);
 }
 
 #endif

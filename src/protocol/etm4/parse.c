@@ -75,7 +75,8 @@ static void remember(struct sl_etm4_parser *parser, const struct sl_etm4_reading
 
     if (r->pushes) {
         sl_etm4_push(&parser->history, r->entry);
-        memmove(parser->provenance + 1, parser->provenance, 2 * sizeof *parser->provenance);
+        parser->provenance[2] = parser->provenance[1];
+        parser->provenance[1] = parser->provenance[0];
         parser->provenance[0] = r->provenance;
     }
     if (packet->context.has_payload) {

@@ -73,13 +73,18 @@ void sl_etm4_queue_clear(struct sl_etm4_queue *queue);
 /* Moves the entries to the start of the array. */
 void sl_etm4_queue_compact(struct sl_etm4_queue *queue);
 
-/* The queue must not be full. */
-SL_INLINE void sl_etm4_queue_add(struct sl_etm4_queue *queue, const struct sl_etm4_entry *entry)
+/* Where the next entry goes. Fill it in place, since copying fields that were just stored one by
+ * one stalls the processor. The queue must not be full. */
+SL_INLINE struct sl_etm4_entry *sl_etm4_queue_spare(struct sl_etm4_queue *queue)
 {
     if (SL_UNLIKELY(queue->end == SL_ETM4_QUEUE_ENTRIES))
         sl_etm4_queue_compact(queue);
-    queue->entries[queue->end++] = *entry;
-    queue->depth += entry->p0_count;
+    return &queue->entries[queue->end];
+}
+
+SL_INLINE void sl_etm4_queue_add_spare(struct sl_etm4_queue *queue)
+{
+    queue->depth += queue->entries[queue->end++].p0_count;
 }
 
 SL_INLINE void sl_etm4_keep_oldest(struct sl_etm4_entry *entry, unsigned count)

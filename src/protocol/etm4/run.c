@@ -116,19 +116,22 @@ static bool queue_directly(struct sl_etm4_decoder *decoder, struct sl_flow *flow
     struct sl_etm4_queue *queue = &decoder->queue;
 
     while (input->at < input->size && !sl_etm4_queue_is_full(queue)) {
-        struct sl_etm4_entry entry = {.offset = sl_input_offset(input, input->at)};
-        unsigned size = read_entry(&decoder->parser.history, input, &entry);
+        struct sl_etm4_entry *entry = sl_etm4_queue_spare(queue);
+        uint64_t offset = sl_input_offset(input, input->at);
+
+        *entry = (struct sl_etm4_entry){.offset = offset};
+        unsigned size = read_entry(&decoder->parser.history, input, entry);
 
         if (!size)
-            return commit_directly(decoder, flow, input, entry.offset);
+            return commit_directly(decoder, flow, input, offset);
         input->at += size;
-        if (entry.kind == SL_ENTRY_ADDRESS && sl_etm4_queue_is_empty(queue)) {
-            sl_etm4_add(decoder, flow, entry);
+        if (entry->kind == SL_ENTRY_ADDRESS && sl_etm4_queue_is_empty(queue)) {
+            sl_etm4_add(decoder, flow, *entry);
             return true;
         }
-        sl_etm4_queue_add(queue, &entry);
+        sl_etm4_queue_add_spare(queue);
         if (queue->depth > decoder->config.max_speculation) {
-            sl_etm4_commit(decoder, flow, 0, entry.offset);
+            sl_etm4_commit(decoder, flow, 0, offset);
             return true;
         }
     }
