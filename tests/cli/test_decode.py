@@ -68,6 +68,14 @@ class Views(CommandTest):
                          [("0x1000", "0xd503201f", "0"), ("0x1004", "0x54ffffe1", "1"),
                           ("0x1008", "0xd503201f", "0"), ("0x100c", "0xd65f03c0", "0")])
 
+    def test_a_branch_that_a_source_address_passes_is_not_taken(self):
+        program = "--protocol", "ete", "--size", 3000, "--exception-period", 0
+        plain = encode(self.folder / "plain", *program)
+        sourced = encode(self.folder / "sourced", *program, "--features", "source-address")
+        listed = [rows(capture, "--view", "instructions")[:2000] for capture in (plain, sourced)]
+        self.assertNotEqual(rows(plain)[:300], rows(sourced)[:300])
+        self.assertTrue(listed[0] == listed[1])
+
     def test_instructions_are_disassembled(self):
         done = sightline("decode", self.loop(N), "--view", "instructions")
         if "without disassembly" in done.stderr:

@@ -1,4 +1,5 @@
 /* A row for each instruction, with its disassembly. */
+#include "isa/isa.h"
 #include "output/listing/rows.h"
 
 enum { OPCODE_WIDTH = 10, DISASSEMBLY_WIDTH = 32 };
@@ -14,11 +15,22 @@ static char *put_opcode(char *out, const struct sl_listed_instruction *instructi
     return sl_put_hex(out, opcode, 2 * instruction->size);
 }
 
-/* The trace gives an outcome only for the last instruction of a range. */
+static bool is_branch(const struct sl_listed_instruction *instruction)
+{
+    struct sl_instruction decoded =
+        sl_isa_classify(instruction->range->isa, instruction->opcode, instruction->site.address, 0);
+
+    return decoded.waypoint == SL_WAYPOINT_DIRECT || decoded.waypoint == SL_WAYPOINT_INDIRECT;
+}
+
+/* The trace gives an outcome only for the last instruction of a range. But one that ends at an ETE
+ * Source Address can pass branches, none of them taken. */
 static bool failed_condition(const struct sl_listed_instruction *instruction)
 {
     const struct sl_range *range = instruction->range;
-    return !range->executed && instruction->site.address + instruction->size == range->end;
+    bool is_last = instruction->site.address + instruction->size == range->end;
+
+    return is_last ? !range->executed : is_branch(instruction);
 }
 
 static char *put_text(char *out, const struct sl_listed_instruction *instruction, const char *text)
@@ -28,8 +40,7 @@ static char *put_text(char *out, const struct sl_listed_instruction *instruction
 
     char *end = sl_put(out, text);
     if (failed_condition(instruction))
-        end = sl_put(end,
-                     sl_range_ends_in_branch(instruction->range) ? " (not taken)" : " (skipped)");
+        end = sl_put(end, is_branch(instruction) ? " (not taken)" : " (skipped)");
     if (instruction->site.image)
         end =
             sl_put_site(sl_pad(out, end, DISASSEMBLY_WIDTH), &instruction->site, SL_LIST_TEXT, "");
