@@ -146,23 +146,33 @@ SL_INLINE void sl_run_push(struct sl_run *run, uint32_t block, unsigned count)
 }
 
 /* Copies whole groups of edges, so that most steps cost no loop and no mispredicted branch. */
+SL_INLINE void sl_run_copy_edges(const struct sl_run *run, const struct sl_step *step, uint32_t *to)
+{
+    const uint32_t *edges = run->pool + step->edges;
+    unsigned count = step->edge_count, done = 0;
+
+    do {
+        memcpy(to + done, edges + done, SL_STEP_COPY * sizeof *edges);
+        done += SL_STEP_COPY;
+    } while (SL_UNLIKELY(done < count));
+}
+
 SL_INLINE void sl_run_list_step(struct sl_run *run, const struct sl_step *step, uint32_t stamp,
                                 unsigned variant)
 {
     struct sl_trail *trail = &run->flow->trail;
-    const uint32_t *edges = run->pool + step->edges;
     unsigned count = step->edge_count;
-    unsigned done = 0;
 
-    do {
-        memcpy(run->edges + done, edges + done, SL_STEP_COPY * sizeof *edges);
-        if (sl_run_stamps(variant)) {
-            uint32_t *stamps = trail->stamps.items + (run->edges - trail->edges.items) + done;
+    sl_run_copy_edges(run, step, run->edges);
+    if (sl_run_stamps(variant)) {
+        uint32_t *stamps = trail->stamps.items + (run->edges - trail->edges.items);
+        unsigned done = 0;
+        do {
             for (unsigned i = 0; i < SL_STEP_COPY; i++)
-                stamps[i] = stamp;
-        }
-        done += SL_STEP_COPY;
-    } while (SL_UNLIKELY(done < count));
+                stamps[done + i] = stamp;
+            done += SL_STEP_COPY;
+        } while (SL_UNLIKELY(done < count));
+    }
     run->edges += count;
 }
 

@@ -60,7 +60,7 @@ SL_INLINE bool take_atoms(struct sl_run *run, struct walk *walk, unsigned *done,
             return false;
         sl_run_step(run, step, 0, variant);
         if (!(variant & SL_RUN_ORDERED) && walk->keeps_edges)
-            memcpy(walk->edges + 1 + *done, run->pool + step->edges, count * sizeof *walk->edges);
+            sl_run_copy_edges(run, step, walk->edges + 1 + *done);
         *done += count;
     } while (*done < goal);
     return true;
@@ -128,23 +128,31 @@ static unsigned size_taken(struct sl_etm3 *etm3, struct walk *walk, struct sl_in
     return size + 1;
 }
 
-/* Gives each instruction its own cycles, as sl_flow_cycles would. */
+/* Gives each instruction its own cycles, as sl_flow_cycles would: a header's go one to each atom if
+ * they are as many, otherwise to its first atom, and without atoms to the one before.
+ *
+ * To spare branches, each header notes when its atoms start as if it had the most that a
+ * cycle-accurate one can, and the next overwrites the surplus. */
 static void share_cycles(struct sl_flow *flow, const struct walk *walk, unsigned size)
 {
+    typedef uint16_t times __attribute__((vector_size(16)));
+    static const times one_each = {0, 1, 2, 3, 4, 5, 6, 7}, after_first = {0, 1, 1, 1, 1, 1, 1, 1};
     const union sl_etm3_sums *before = walk->scan.before;
     struct sl_block_counts *counts = flow->graph->counts;
     uint64_t weight = (uint64_t)(int64_t)flow->weight;
+    uint16_t starts[SL_COUNT_OF(walk->edges)];
 
+    starts[0] = 0;
     for (unsigned i = 0; i < size; i++) {
         union sl_etm3_sums own = {.word = before[i + 1].word - before[i].word};
-        const uint32_t *previous = walk->edges + before[i].atoms;
-        unsigned spread = own.atoms == own.cycles ? own.atoms : 1;
+        uint16_t spreads = (uint16_t) - (own.atoms == own.cycles), lump = own.cycles & ~spreads;
+        times own_starts = before[i].cycles + (one_each & spreads) + after_first * lump;
 
-        counts[previous[own.atoms != 0] / 2].cycles +=
-            weight * (own.cycles + 1 - SL_MAX(spread, 1));
-        for (unsigned atom = 2; atom <= spread; atom++)
-            counts[previous[atom] / 2].cycles += weight;
+        memcpy(starts + 1 + before[i].atoms, &own_starts, sizeof own_starts);
     }
+    starts[1 + before[size].atoms] = before[size].cycles;
+    for (unsigned i = 0; i <= before[size].atoms; i++)
+        counts[walk->edges[i] / 2].cycles += weight * (uint16_t)(starts[i + 1] - starts[i]);
 }
 
 static void stamp_ranges(struct sl_flow *flow, const struct walk *walk, struct sl_input *input,
