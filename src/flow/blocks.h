@@ -38,7 +38,7 @@ uint32_t sl_graph_link(struct sl_graph *graph, uint32_t block, bool executed);
 
 SL_INLINE uint32_t sl_graph_next(struct sl_graph *graph, uint32_t block, bool executed)
 {
-    uint32_t next = graph->blocks[block].next[executed];
+    uint32_t next = graph->links[block * 2 + executed].next;
     return SL_LIKELY(next != SL_BLOCK_LOST) ? next : sl_graph_link(graph, block, executed);
 }
 

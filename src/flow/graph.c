@@ -10,7 +10,7 @@
 enum {
     FIRST_BLOCKS = 512,
     FIRST_SLOTS = 2048,
-    FULL_BLOCKS = 235000, /* with its tables, about 80 MiB */
+    FULL_BLOCKS = 224000, /* with its tables, about 80 MiB; a little more would double one */
     FULL_STEPS = 400000,
     SETTLE_BYTES = 1 << 30, /* a step's hits are 32 bits wide, and a byte adds at most one */
     FULL_VIEWS = 100000,
@@ -177,7 +177,8 @@ static uint32_t unlisted_successor(struct sl_graph *graph, uint32_t block)
 {
     const struct sl_range *range = sl_graph_range(graph, block);
     const struct sl_block *from = &graph->blocks[block];
-    uint32_t next = SL_MAX(from->next[false], from->next[true]);
+    const struct sl_link *links = &graph->links[(size_t)block * 2];
+    uint32_t next = SL_MAX(links[false].next, links[true].next);
 
     return next ? next : add_block(graph, from->view, range->end, range->isa, from->it_after);
 }
@@ -197,7 +198,8 @@ uint32_t sl_graph_link(struct sl_graph *graph, uint32_t block, bool executed)
         next = unlisted_successor(graph, block);
     else
         next = sl_graph_block_at(graph, from->view, range->end, range->isa, from->it_after);
-    return graph->blocks[block].next[executed] = next;
+    graph->links[block * 2 + executed].next = next;
+    return next;
 }
 
 static bool same_view(const struct sl_view *a, const struct sl_view *b)

@@ -63,8 +63,7 @@ enum sl_block_end {
 };
 
 struct sl_block {
-    uint64_t target;  /* of a direct branch */
-    uint32_t next[2]; /* by outcome; SL_BLOCK_LOST until first followed */
+    uint64_t target; /* of a direct branch */
     uint32_t view;
     uint32_t window; /* code from a reader: the one window that holds it, or 0 */
     uint8_t end;     /* enum sl_block_end */
@@ -81,12 +80,12 @@ enum sl_link_flag {
     SL_LINK_TO_ANY_ADDRESS = 8
 };
 
-/* All that a step needs of an edge, so that building one touches a quarter of a cache line for each
- * block rather than two whole ones. */
+/* Where an edge leads, and all else that a step needs of it. Building one so touches a quarter of a
+ * cache line for each block. */
 struct sl_link {
-    uint32_t next; /* SL_BLOCK_LOST until a step has passed the edge */
-    uint16_t instructions;
-    uint8_t flags; /* enum sl_link_flag */
+    uint32_t next;         /* SL_BLOCK_LOST until first followed */
+    uint16_t instructions; /* 0, and no flags, until a step has passed the edge */
+    uint8_t flags;         /* enum sl_link_flag */
 };
 
 struct sl_block_counts {

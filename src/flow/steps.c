@@ -32,6 +32,9 @@ static bool make_link(struct sl_flow *flow, uint32_t edge)
         return false;
 
     uint32_t next = sl_graph_next(graph, block, edge % 2);
+    if (next == SL_BLOCK_LOST)
+        return false;
+
     const struct sl_range *range = &graph->ranges[edge];
     unsigned flags = sl_pushes_return(flow, range) * SL_LINK_PUSHES |
                      sl_pops_before_push(flow, range) * SL_LINK_POPS_FIRST |
@@ -39,7 +42,7 @@ static bool make_link(struct sl_flow *flow, uint32_t edge)
                      sl_takes_any_address(range) * SL_LINK_TO_ANY_ADDRESS;
 
     graph->links[edge] = (struct sl_link){next, (uint16_t)range->instructions, (uint8_t)flags};
-    return next != SL_BLOCK_LOST;
+    return true;
 }
 
 /* A step may take a reader's code from two windows, enough for a call, so that a short test shows
@@ -95,7 +98,7 @@ SL_INLINE bool extend(struct sl_flow *flow, struct sl_step *step, uint32_t *edge
             break;
 
         uint32_t edge = block * 2 + (atoms & 1);
-        if (SL_UNLIKELY(!graph->links[edge].next) && !make_link(flow, edge))
+        if (SL_UNLIKELY(!graph->links[edge].instructions) && !make_link(flow, edge))
             break;
 
         struct sl_link link = graph->links[edge];
