@@ -56,6 +56,15 @@ static bool index_units(struct sl_binary *binary, struct sl_debug_info *info)
     return sl_spans_flatten(&info->unit_spans);
 }
 
+static struct sl_bytes_left bytes_of_section(Elf *file, const char *name)
+{
+    GElf_Shdr header;
+    const Elf_Data *data = elf_getdata(sl_find_section(file, name, &header), NULL);
+    const uint8_t *bytes = data ? data->d_buf : NULL;
+
+    return (struct sl_bytes_left){bytes, bytes ? bytes + data->d_size : NULL};
+}
+
 /* Returns why there are no lines, or NULL. */
 static const char *open_dwarf(struct sl_binary *binary, struct sl_debug_info *info)
 {
@@ -74,9 +83,11 @@ static const char *open_dwarf(struct sl_binary *binary, struct sl_debug_info *in
         return "libdw.so.1 could not be loaded";
 
     info->dwarf = info->dw.dwarf_begin_elf(file, DWARF_C_READ, NULL);
-    /* Only now, as libdw has unpacked the section if it was compressed. */
-    info->line_tables = elf_getdata(sl_find_section(file, ".debug_line", &header), NULL);
-    if (info->dwarf && info->line_tables && info->line_tables->d_buf) {
+    /* Only now, as libdw has unpacked the sections if they were compressed. */
+    info->line_tables = bytes_of_section(file, ".debug_line");
+    info->line_strings = bytes_of_section(file, ".debug_line_str");
+    info->strings = bytes_of_section(file, ".debug_str");
+    if (info->dwarf && info->line_tables.at) {
         open_shared_part(binary, info);
         if (!sl_binary_allocated(binary, index_units(binary, info)))
             info->unit_spans.count = 0;
@@ -113,6 +124,7 @@ void sl_debug_info_free(struct sl_debug_info *info)
         free(unit->scopes.items);
         free(unit->scope_spans.items);
         free(unit->rows.items);
+        free(unit->files.items);
         sl_map_release(&unit->paths);
     }
     if (info->dwarf) {

@@ -13,6 +13,7 @@ struct scope_walk {
     struct sl_unit *unit;
     const struct sl_libdw *dw;
     bool is_from_gcc;
+    struct sl_map *origins; /* from an inlined function's own entry to 1 + the index of a copy */
 };
 
 static uint32_t number_of(const struct scope_walk *walk, Dwarf_Attribute *attribute)
@@ -30,6 +31,8 @@ static const char *file_of(const struct scope_walk *walk, Dwarf_Attribute *attri
     Dwarf_Die root;
     Dwarf_Files *files;
 
+    if (attribute && attribute->cu == walk->unit->root.cu)
+        return sl_unit_file(walk->binary, walk->unit, number_of(walk, attribute));
     if (!attribute ||
         !walk->dw->dwarf_cu_die(attribute->cu, &root, NULL, NULL, NULL, NULL, NULL, NULL) ||
         walk->dw->dwarf_getsrcfiles(&root, &files, NULL))
@@ -52,19 +55,42 @@ static const char *symbol_of(const struct scope_walk *walk, Dwarf_Die *die)
     return "";
 }
 
+/* Copies of an inlined function share its name and declaration, which are slow to look up. Returns
+ * its slot in `origins`, or NULL. */
+static uint64_t *earlier_copy_of(const struct scope_walk *walk, Dwarf_Die *die)
+{
+    Dwarf_Attribute found;
+    Dwarf_Die origin;
+
+    if (!walk->dw->dwarf_formref_die(walk->dw->dwarf_attr(die, DW_AT_abstract_origin, &found),
+                                     &origin))
+        return NULL;
+    return sl_map_at(walk->origins, (uintptr_t)origin.addr);
+}
+
+/* For the unit's last scope. */
 static struct sl_scope describe(const struct scope_walk *walk, Dwarf_Die *die,
                                 const struct sl_scope *caller)
 {
     const struct sl_libdw *dw = walk->dw;
     struct sl_scope scope = {.caller = caller,
-                             .symbol = symbol_of(walk, die),
                              .index = walk->binary->debug_info->scope_count++,
                              .is_from_gcc = walk->is_from_gcc};
+    uint64_t *earlier = caller ? earlier_copy_of(walk, die) : NULL;
     Dwarf_Attribute found;
 
-    scope.declaration.file = file_of(walk, dw->dwarf_attr_integrate(die, DW_AT_decl_file, &found));
-    scope.declaration.number =
-        number_of(walk, dw->dwarf_attr_integrate(die, DW_AT_decl_line, &found));
+    if (earlier && *earlier) {
+        scope.symbol = walk->unit->scopes.items[*earlier - 1]->symbol;
+        scope.declaration = walk->unit->scopes.items[*earlier - 1]->declaration;
+    } else {
+        scope.symbol = symbol_of(walk, die);
+        scope.declaration.file =
+            file_of(walk, dw->dwarf_attr_integrate(die, DW_AT_decl_file, &found));
+        scope.declaration.number =
+            number_of(walk, dw->dwarf_attr_integrate(die, DW_AT_decl_line, &found));
+    }
+    if (earlier)
+        *earlier = walk->unit->scopes.count;
     if (caller) {
         scope.call.file = file_of(walk, dw->dwarf_attr(die, DW_AT_call_file, &found));
         scope.call.number = number_of(walk, dw->dwarf_attr(die, DW_AT_call_line, &found));
@@ -138,7 +164,12 @@ void sl_unit_read_scopes(struct sl_binary *binary, struct sl_unit *unit)
     Dwarf_Attribute found;
     const char *producer =
         dw->dwarf_formstring(dw->dwarf_attr(&unit->tree, DW_AT_producer, &found));
-    struct scope_walk walk = {binary, unit, dw, producer && sl_starts_with(producer, "GNU")};
+    struct sl_map origins = {0};
+    struct scope_walk walk = {binary, unit, dw, producer && sl_starts_with(producer, "GNU"),
+                              &origins};
+
+    sl_unit_read_line_header(binary, unit);
     walk_children(&walk, &unit->tree, NULL, 0);
+    sl_map_release(&origins);
     sl_binary_allocated(binary, sl_spans_flatten(&unit->scope_spans));
 }

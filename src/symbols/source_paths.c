@@ -38,11 +38,28 @@ static uint64_t intern_path(struct sl_binary *binary, char *path)
     }
 }
 
-/* libdw has put the directory in front of some names already. */
+/* Some names start with the unit's directory already. */
 static bool needs_directory(const char *name, const char *directory)
 {
     size_t length = directory ? strlen(directory) : 0;
     return length && *name != '/' && (strncmp(name, directory, length) != 0 || name[length] != '/');
+}
+
+/* Returns as intern_path does. */
+static uint64_t intern_in_unit(struct sl_binary *binary, const struct sl_unit *unit,
+                               const char *name)
+{
+    char *path = needs_directory(name, unit->directory) ? sl_format("%s/%s", unit->directory, name)
+                                                        : strdup(name);
+    uint64_t number = path ? intern_path(binary, path) : 0;
+
+    free(path);
+    return number;
+}
+
+static const char *interned(struct sl_binary *binary, uint64_t number)
+{
+    return sl_binary_allocated(binary, number) ? binary->strings.items[number - 1] : NULL;
 }
 
 const char *sl_unit_path(struct sl_binary *binary, struct sl_unit *unit, const char *name)
@@ -51,13 +68,23 @@ const char *sl_unit_path(struct sl_binary *binary, struct sl_unit *unit, const c
         return NULL;
 
     uint64_t *known = sl_map_at(&unit->paths, (uintptr_t)name);
-    if (known && !*known) {
-        char *path = needs_directory(name, unit->directory)
-                         ? sl_format("%s/%s", unit->directory, name)
-                         : strdup(name);
-        *known = path ? intern_path(binary, path) : 0;
-        free(path);
+    if (known && !*known)
+        *known = intern_in_unit(binary, unit, name);
+    return interned(binary, known ? *known : 0);
+}
+
+const char *sl_unit_file(struct sl_binary *binary, struct sl_unit *unit, uint64_t number)
+{
+    if (number >= unit->files.count)
+        return NULL;
+
+    struct sl_source_file *file = &unit->files.items[number];
+    if (!file->path && file->name) {
+        char *name = file->directory && *file->name != '/'
+                         ? sl_format("%s/%s", file->directory, file->name)
+                         : strdup(file->name);
+        file->path = interned(binary, name ? intern_in_unit(binary, unit, name) : 0);
+        free(name);
     }
-    sl_binary_allocated(binary, known && *known);
-    return known && *known ? binary->strings.items[*known - 1] : NULL;
+    return file->path;
 }
