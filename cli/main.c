@@ -8,7 +8,7 @@
 
 /* Left alone, glibc raises this to 32 MiB, and then large tables leave holes in the heap that still
  * count as data memory. */
-enum { OWN_MAPPING_BYTES = 4 << 20 };
+enum { OWN_MAPPING_BYTES = 1 << 20 };
 
 static enum cli_status run(struct cli *cli)
 {
