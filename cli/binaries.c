@@ -11,8 +11,8 @@ static uint64_t instructions_in(const struct sl_image_counts *entry)
 {
     uint64_t instructions = 0;
 
-    SL_EACH (run, entry->runs)
-        instructions += run->count * run->instructions;
+    for (struct sl_run_cursor at = sl_runs_of(entry); sl_next_run(&at);)
+        instructions += at.run.count * at.run.instructions;
     return instructions;
 }
 

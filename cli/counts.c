@@ -39,49 +39,54 @@ static enum sl_status tally(const struct sl_job *job, const struct sl_filter *fi
     return filter ? sl_tally_filtered(job, filter, result) : sl_tally(job, result);
 }
 
-/* CLI_FOUND_FAULT if the job ran, but nothing could be decoded. */
-static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, unsigned counting,
-                               struct sl_counts *counts, struct sl_result *result)
+enum cli_status cli_add_result(const struct cli *cli, const struct sl_job *job,
+                               enum sl_status status, struct sl_result *result)
 {
+    const struct sl_count_adder *adder = job->taker.user;
+
+    if (status == SL_OK && !sl_counts_add(adder->counts, job->capture, result, adder->with_jumps))
+        status = SL_ERR_MEMORY;
+    if (status == SL_OK)
+        name_capture(cli, result);
+
+    enum cli_status outcome = cli_finish_job(job, status, result);
+    if (outcome == CLI_DONE)
+        note_software_trace(cli, result);
+    return status == SL_OK && outcome != CLI_DONE ? CLI_FOUND_FAULT : outcome;
+}
+
+static enum cli_status run_job(const struct cli *cli, const struct sl_job *job, unsigned counting)
+{
+    struct sl_result result = {0};
     struct sl_filter filter;
     enum cli_status outcome = cli_filter_for(cli, &filter);
     if (outcome != CLI_DONE)
         return outcome;
 
     enum sl_status status =
-        tally(job, cli_filters_by_moment(cli) ? &filter : NULL, counting, result);
-    if (status == SL_OK &&
-        !sl_counts_add(counts, job->capture, result, counting & CLI_DIRECT_JUMPS))
-        status = SL_ERR_MEMORY;
-    if (status == SL_OK)
-        name_capture(cli, result);
-    outcome = cli_finish_job(job, status, result);
-    if (outcome == CLI_DONE)
-        note_software_trace(cli, result);
-    return status == SL_OK && outcome != CLI_DONE ? CLI_FOUND_FAULT : outcome;
+        tally(job, cli_filters_by_moment(cli) ? &filter : NULL, counting, &result);
+    outcome = cli_add_result(cli, job, status, &result);
+    sl_result_release(&result);
+    return outcome;
 }
 
 static enum cli_status add_open_capture(const struct cli *cli, unsigned counting,
                                         struct sl_counts *counts, const struct cli_visitor *visitor)
 {
     struct sl_job job = cli_job(cli);
-    struct sl_result result = {0};
+    struct sl_count_adder adder = {
+        .counts = counts, .capture = cli->capture, .with_jumps = counting & CLI_DIRECT_JUMPS};
 
+    job.taker = sl_count_adder_taker(&adder);
     job.options.pairs = (counting & CLI_ALL_JUMPS) == CLI_ALL_JUMPS;
     job.options.split_threads = counting & CLI_SPLIT_THREADS;
 
     enum cli_status outcome =
-        counting & CLI_NO_COUNTS ? CLI_DONE : run_job(cli, &job, counting, counts, &result);
-    if (outcome == CLI_FOUND_FAULT) {
-        bool goes_on = visitor && visitor->decoded_nothing;
-        if (goes_on)
-            *visitor->decoded_nothing = true;
-        outcome = goes_on ? CLI_DONE : CLI_FAILED;
-    }
+        counting & CLI_VISITOR_DECODES ? CLI_DONE : run_job(cli, &job, counting);
     if (outcome == CLI_DONE && visitor)
-        outcome = visitor->visit(visitor->user, &job, &result);
-    sl_result_release(&result);
-    return outcome;
+        outcome = visitor->visit(visitor->user, &job);
+    sl_count_adder_release(&adder);
+    return outcome == CLI_FOUND_FAULT ? CLI_FAILED : outcome;
 }
 
 static enum cli_status add_capture(struct cli *cli, const char *path, unsigned counting,
@@ -146,13 +151,12 @@ enum cli_status cli_count_into(struct cli *cli, unsigned counting, struct sl_cou
     }
     if (outcome != CLI_DONE)
         return outcome;
-    if (!sl_counts_find_files(counts, &cli->open) ||
+    if (!sl_counts_find_files(counts, &cli->open) || !sl_counts_settle(counts) ||
         (cli->filter.functions.count && !sl_counts_keep_functions(counts, &cli->filter)))
         return cli_check(SL_ERR_MEMORY, NULL);
     if (output_is_an_image(cli, counts))
         return cli_refuse_output(cli);
-    sl_counts_settle(counts);
-    if (!(counting & CLI_NO_COUNTS) && is_empty(counts) &&
+    if ((counting & CLI_NO_COUNTS) != CLI_NO_COUNTS && is_empty(counts) &&
         (cli_filters_by_moment(cli) || cli->filter.functions.count))
         cli_warn("nothing that ran passes the filters");
     return CLI_DONE;

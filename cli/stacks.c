@@ -18,19 +18,21 @@ enum cli_status cli_follow_stacks(const struct cli *cli, const struct sl_job *jo
         return outcome;
 
     enum sl_status status =
-        sl_follow_stacks(job, &filter, routines, observer, result ? result : &unwanted);
+        sl_follow_stacks(job, &filter, routines, observer, false, result ? result : &unwanted);
     sl_result_release(&unwanted);
     cli_clear_progress();
     return result ? cli_finish_job(job, status, result) : cli_check(status, NULL);
 }
 
-void cli_finish_call_profile(struct sl_call_profile *profile)
+enum cli_status cli_finish_call_profile(struct sl_call_profile *profile)
 {
-    sl_call_tree_finish(&profile->tree);
+    if (!sl_call_tree_finish(&profile->tree))
+        return cli_check(SL_ERR_MEMORY, NULL);
     if (profile->tree.is_abridged)
         cli_note("stacks past %s frames, or past the first %s, are cut short at [deeper calls] or "
                  "[other stacks]",
                  sl_grouped(SL_MAX_DEPTH).text, sl_grouped(SL_MAX_STACKS).text);
+    return CLI_DONE;
 }
 
 void cli_note_nameless_code(const struct sl_routines *routines)

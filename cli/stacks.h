@@ -12,7 +12,7 @@ enum cli_status cli_follow_stacks(const struct cli *cli, const struct sl_job *jo
                                   struct sl_result *result);
 
 /* Finishes its tree, and says if a limit was reached. */
-void cli_finish_call_profile(struct sl_call_profile *profile);
+enum cli_status cli_finish_call_profile(struct sl_call_profile *profile);
 
 /* Says which images had code without a symbol, for a result that has no counts to tell by. */
 void cli_note_nameless_code(const struct sl_routines *routines);

@@ -70,7 +70,7 @@ static enum cli_status write_coverage(const struct cli *cli, struct sl_counts *c
             return CLI_FAILED;
     SL_EACH (entry, counts->images)
         if (!is_chosen(*entry))
-            (*entry)->runs.count = 0;
+            sl_counts_clear_image(*entry);
     cli_note_missing_symbols(counts);
     note_missing_lines(counts);
     if (cli->format == LCOV && check_lcov(counts) != CLI_DONE)

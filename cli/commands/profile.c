@@ -2,6 +2,7 @@
 
 #include "binaries.h"
 #include "counts.h"
+#include "filters.h"
 #include "message.h"
 #include "output.h"
 #include "output/stacks.h"
@@ -108,7 +109,7 @@ static const struct {
     [TABLE] = {0, write_flat},
     [JSON] = {0, write_flat},
     [FOLDED] = {CLI_NO_COUNTS, write_stacks},
-    [CALLGRIND] = {0, write_stacks},
+    [CALLGRIND] = {CLI_VISITOR_DECODES, write_stacks},
     [AUTOFDO] = {CLI_ALL_JUMPS, write_for_compiler},
     [LLVM] = {CLI_ALL_JUMPS, write_for_compiler},
     [BOLT] = {CLI_ALL_JUMPS, write_for_compiler},
@@ -121,7 +122,7 @@ static enum cli_status keep_chosen_binary(struct sl_counts *counts)
 
     SL_EACH (entry, counts->images)
         if (!cli_binary_matches(*entry, chosen.binary))
-            (*entry)->runs.count = (*entry)->jumps.count = 0;
+            sl_counts_clear_image(*entry);
     return outcome;
 }
 
@@ -142,12 +143,37 @@ static const char *conflict_in(const struct cli *cli)
     return NULL;
 }
 
-static enum cli_status add_stacks(void *user, const struct sl_job *job, struct sl_result *result)
+static enum cli_status add_stacks(void *user, const struct sl_job *job)
 {
     const struct cli *cli = user;
+    struct sl_result result = {0};
+    enum cli_status outcome =
+        cli_follow_stacks(cli, job, &calls.routines, sl_call_profile_observer(&calls),
+                          cli->reads_twice ? NULL : &result);
 
-    return cli_follow_stacks(cli, job, &calls.routines, sl_call_profile_observer(&calls),
-                             cli->reads_twice ? NULL : result);
+    sl_result_release(&result);
+    return outcome;
+}
+
+/* The images come first, so that each routine is named from the best file of its build. */
+static enum cli_status add_stacks_and_counts(void *user, const struct sl_job *job)
+{
+    const struct cli *cli = user;
+    struct sl_result result = {0};
+    struct sl_filter filter;
+    enum cli_status outcome = cli_filter_for(cli, &filter);
+    if (outcome != CLI_DONE)
+        return outcome;
+
+    enum sl_status status = sl_counts_add_images(calls.routines.counts, job->capture)
+                                ? sl_follow_stacks(job, &filter, &calls.routines,
+                                                   sl_call_profile_observer(&calls), true, &result)
+                                : SL_ERR_MEMORY;
+    if (status == SL_OK && !sl_routines_update_names(&calls.routines))
+        status = SL_ERR_MEMORY;
+    outcome = cli_add_result(cli, job, status, &result);
+    sl_result_release(&result);
+    return outcome;
 }
 
 static unsigned thread_counting(const struct cli *cli)
@@ -168,12 +194,12 @@ static enum cli_status count(struct cli *cli, struct sl_counts *counts)
     calls =
         (struct sl_call_profile){.by_thread = chosen.grouping == SL_BY_THREAD,
                                  .routines = {counts, .numbers_sites = cli->format == CALLGRIND}};
-    cli->reads_twice = !(counting & CLI_NO_COUNTS);
+    cli->reads_twice = !(counting & CLI_VISITOR_DECODES);
 
-    enum cli_status outcome =
-        cli_count_into(cli, counting, counts, &(struct cli_visitor){add_stacks, cli, NULL});
-    cli_finish_call_profile(&calls);
-    return outcome;
+    enum cli_status outcome = cli_count_into(
+        cli, counting, counts,
+        &(struct cli_visitor){cli->format == CALLGRIND ? add_stacks_and_counts : add_stacks, cli});
+    return outcome == CLI_DONE ? cli_finish_call_profile(&calls) : outcome;
 }
 
 static enum cli_status run(struct cli *cli)

@@ -1,5 +1,6 @@
 #include "output/report/report.h"
 
+#include "analysis/doctor/survey.h"
 #include "binaries.h"
 #include "counts.h"
 #include "job.h"
@@ -13,6 +14,7 @@ struct report {
     const struct cli *cli;
     struct sl_call_profile calls;
     FILE *out;
+    bool decoded_nothing;
 };
 
 static enum cli_status add_sources(struct report *report, const struct sl_job *job,
@@ -31,11 +33,13 @@ static enum cli_status add_sources(struct report *report, const struct sl_job *j
     return status;
 }
 
-static enum cli_status add_diagnosis(FILE *out, struct sl_capture *capture)
+static enum cli_status add_diagnosis(FILE *out, struct sl_capture *capture,
+                                     struct sl_survey *survey)
 {
     struct sl_diagnosis diagnosis = {0};
     struct sl_error error = {""};
-    enum cli_status status = cli_check(sl_diagnose(capture, &diagnosis, &error), &error);
+    enum cli_status status =
+        cli_check(sl_diagnose_surveyed(capture, survey, &diagnosis, &error), &error);
 
     if (status == CLI_DONE)
         sl_report_diagnosis(out, &diagnosis);
@@ -44,20 +48,33 @@ static enum cli_status add_diagnosis(FILE *out, struct sl_capture *capture)
 }
 
 /* The doctor comes last, because it repairs the capture as it goes. */
-static enum cli_status visit(void *user, const struct sl_job *job, struct sl_result *result)
+static enum cli_status add_capture(struct report *report, const struct sl_job *job,
+                                   struct sl_survey *survey)
 {
-    struct report *report = user;
-
     report->out = cli_output(report->cli);
     if (!report->out)
         return CLI_FAILED;
     sl_report_begin(report->out);
 
-    enum cli_status status = add_sources(report, job, result);
-    if (status != CLI_DONE)
-        return status;
-    cli_finish_call_profile(&report->calls);
-    return add_diagnosis(report->out, report->cli->capture);
+    enum cli_status status = add_sources(report, job, &survey->result);
+    if (status == CLI_DONE)
+        status = cli_finish_call_profile(&report->calls);
+    return status == CLI_DONE ? add_diagnosis(report->out, report->cli->capture, survey) : status;
+}
+
+/* The doctor's survey is also the decode that counts. */
+static enum cli_status visit(void *user, const struct sl_job *job)
+{
+    struct report *report = user;
+    struct sl_survey survey = {0};
+    enum cli_status status =
+        cli_add_result(report->cli, job, sl_survey_job(&survey, job), &survey.result);
+
+    report->decoded_nothing = status == CLI_FOUND_FAULT;
+    if (status == CLI_DONE || report->decoded_nothing)
+        status = add_capture(report, job, &survey);
+    sl_survey_release(&survey);
+    return status;
 }
 
 static enum cli_status add_profile(struct report *report)
@@ -87,16 +104,15 @@ static enum cli_status run(struct cli *cli)
     if (!counts)
         return cli_check(SL_ERR_MEMORY, NULL);
 
-    bool decoded_nothing = false;
-    struct cli_visitor visitor = {visit, &report, &decoded_nothing};
     cli->open.keep_unknown = true;
 
-    enum cli_status status = cli_count_into(cli, CLI_DIRECT_JUMPS, counts, &visitor);
+    enum cli_status status = cli_count_into(cli, CLI_DIRECT_JUMPS | CLI_VISITOR_DECODES, counts,
+                                            &(struct cli_visitor){visit, &report});
     if (status == CLI_DONE)
         status = add_profile(&report);
     if (status == CLI_DONE)
         status = cli_spare_sources(cli, counts->symbols);
-    if (status == CLI_DONE && decoded_nothing) {
+    if (status == CLI_DONE && report.decoded_nothing) {
         cli_note("the page has no profile, but it holds the doctor's findings");
         status = CLI_FOUND_FAULT;
     }

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { RANGES_FREED_AT_ONCE = 1 << 16 };
-
 struct sl_counts *sl_counts_new(const struct sl_open_options *options)
 {
     struct sl_counts *counts = calloc(1, sizeof *counts);
@@ -17,14 +15,19 @@ struct sl_counts *sl_counts_new(const struct sl_open_options *options)
     return counts;
 }
 
+void sl_counts_clear_image(struct sl_image_counts *entry)
+{
+    sl_ledger_release(&entry->runs);
+    sl_ledger_release(&entry->jumps);
+}
+
 void sl_counts_free(struct sl_counts *counts)
 {
     if (!counts)
         return;
     sl_symbols_free(counts->symbols);
     SL_EACH (entry, counts->images) {
-        free((*entry)->runs.items);
-        free((*entry)->jumps.items);
+        sl_counts_clear_image(*entry);
         free((*entry)->saved_path);
         free(*entry);
     }
@@ -38,25 +41,21 @@ void sl_counts_free(struct sl_counts *counts)
     free(counts);
 }
 
-struct adder {
-    struct sl_counts *counts;
-    struct sl_image_counts **entries; /* by the index of the capture's image */
-};
-
 struct spot {
     struct sl_image_counts *entry; /* NULL if memory ran out */
     uint64_t offset, span;
 };
 
-static struct spot spot_of(struct adder *adder, const struct sl_place *place, uint64_t address)
+static struct spot spot_of(struct sl_count_adder *adder, const struct sl_place *place,
+                           uint64_t address)
 {
     struct sl_file_place file = sl_file_place_of(place->code, place->spaces, address);
-    struct sl_image_counts *entry = file.image ? adder->entries[file.image->index] : NULL;
+    struct sl_image_counts *entry = file.image ? adder->entries.items[file.image->index] : NULL;
 
     if (!entry)
         entry = sl_counts_of_image(adder->counts, file.image);
     if (file.image)
-        adder->entries[file.image->index] = entry;
+        adder->entries.items[file.image->index] = entry;
     return (struct spot){entry, file.offset, file.span};
 }
 
@@ -73,7 +72,7 @@ static uint64_t span_in_function(const struct sl_counts *counts, const struct sp
 }
 
 /* A range can run on from one dump into the next. */
-static bool add_range(struct adder *adder, const struct sl_range_count *counted)
+static bool add_range(struct sl_count_adder *adder, const struct sl_range_count *counted)
 {
     const struct sl_range *range = &counted->range;
     struct sl_counted_run rest = sl_run_of(range);
@@ -82,29 +81,31 @@ static bool add_range(struct adder *adder, const struct sl_range_count *counted)
     rest.taken = sl_range_ends_in_branch(range) ? counted->hits[1] : 0;
     rest.cycles = counted->cycles;
     rest.thread = counted->place.thread;
-    while (rest.size && (rest.count || rest.cycles)) {
+    while (rest.size && (rest.count || rest.taken || rest.cycles)) {
         struct spot spot = spot_of(adder, &counted->place, rest.start);
         if (spot.entry && spot.entry->image->debug_only)
             spot.span = span_in_function(adder->counts, &spot);
 
         struct sl_counted_run run = sl_cut_placed_run(&rest, &counted->place, spot.span);
         run.start = spot.offset;
-        if (!spot.entry || !SL_APPEND(spot.entry->runs, run))
+        if (!spot.entry || !sl_counts_post_run(adder->counts, spot.entry, &run))
             return false;
     }
     return true;
 }
 
-static bool add_jump(struct adder *adder, const struct sl_pair_count *pair)
+static bool add_jump(struct sl_count_adder *adder, const struct sl_pair_count *pair)
 {
     struct spot from = spot_of(adder, &pair->place, pair->from);
     struct spot to = spot_of(adder, &pair->place, pair->to);
-    struct sl_jump jump = {from.offset, to.offset, to.entry, pair->hits, pair->role};
 
-    return from.entry && to.entry && (!jump.count || SL_APPEND(from.entry->jumps, jump));
+    return from.entry && to.entry &&
+           sl_counts_post_jump(
+               adder->counts, from.entry,
+               &(struct sl_jump){from.offset, to.offset, pair->hits, to.entry->index, pair->role});
 }
 
-static bool add_direct_jump(struct adder *adder, const struct sl_range_count *counted)
+static bool add_direct_jump(struct sl_count_adder *adder, const struct sl_range_count *counted)
 {
     const struct sl_range *range = &counted->range;
     struct sl_pair_count pair = {counted->place, range->end - range->last_size, counted->target,
@@ -113,17 +114,35 @@ static bool add_direct_jump(struct adder *adder, const struct sl_range_count *co
     return range->waypoint != SL_WAYPOINT_DIRECT || !pair.hits || add_jump(adder, &pair);
 }
 
-/* The ranges can be most of the process's memory, so they give it back as they go. */
-static bool take_ranges(struct adder *adder, struct sl_result *result, bool with_jumps)
+static bool take_counts(void *user, struct sl_result *result)
 {
-    while (result->ranges.count) {
-        const struct sl_range_count *counted = &result->ranges.items[--result->ranges.count];
+    struct sl_count_adder *adder = user;
+    bool ok = SL_EXTEND(adder->entries, adder->capture->images.count);
 
-        if (!add_range(adder, counted) || (with_jumps && !add_direct_jump(adder, counted)))
+    SL_EACH (pair, result->pairs)
+        ok = ok && (!adder->with_jumps || add_jump(adder, pair));
+    SL_EACH (counted, result->ranges)
+        ok = ok && add_range(adder, counted) &&
+             (!adder->with_jumps || add_direct_jump(adder, counted));
+    result->ranges.count = result->pairs.count = 0;
+    return ok;
+}
+
+struct sl_count_taker sl_count_adder_taker(struct sl_count_adder *adder)
+{
+    return (struct sl_count_taker){take_counts, adder};
+}
+
+void sl_count_adder_release(struct sl_count_adder *adder)
+{
+    free(adder->entries.items);
+}
+
+bool sl_counts_add_images(struct sl_counts *counts, const struct sl_capture *capture)
+{
+    SL_EACH (image, capture->images)
+        if ((*image)->state == SL_IMAGE_ELF && !sl_counts_of_image(counts, *image))
             return false;
-        if (result->ranges.count % RANGES_FREED_AT_ONCE == 0)
-            SL_TRIM(result->ranges);
-    }
     return true;
 }
 
@@ -152,20 +171,12 @@ static void add_totals(struct sl_count_totals *totals, const struct sl_totals *s
 bool sl_counts_add(struct sl_counts *counts, const struct sl_capture *capture,
                    struct sl_result *result, bool with_jumps)
 {
-    struct adder adder = {counts, calloc(capture->images.count + 1, sizeof(void *))};
+    struct sl_count_adder adder = {.counts = counts, .capture = capture, .with_jumps = with_jumps};
     struct sl_totals sum = sl_sum_totals(capture, result);
-    bool ok = adder.entries && add_threads(counts, capture);
+    bool ok = add_threads(counts, capture) && sl_counts_add_images(counts, capture) &&
+              take_counts(&adder, result);
 
     add_totals(&counts->totals, &sum);
-    SL_EACH (image, capture->images)
-        if (ok && (*image)->state == SL_IMAGE_ELF)
-            ok = (adder.entries[(*image)->index] = sl_counts_of_image(counts, *image)) != NULL;
-    SL_EACH (pair, result->pairs)
-        ok = ok && (!with_jumps || add_jump(&adder, pair));
-    result->pairs.count = 0;
-    SL_TRIM(result->pairs);
-    ok = ok && take_ranges(&adder, result, with_jumps);
-    free(adder.entries);
-    sl_counts_compact(counts);
+    sl_count_adder_release(&adder);
     return ok;
 }

@@ -7,7 +7,8 @@
 #define SL_ANALYSIS_COUNTS_H
 
 #include "analysis/filter.h"
-#include "pipeline/result.h"
+#include "analysis/ledger.h"
+#include "pipeline/job.h"
 #include "symbols/symbols.h"
 
 /* Instructions that ran in sequence. Runs overlap where code is entered at several points. */
@@ -27,8 +28,8 @@ struct sl_counted_run {
 struct sl_jump {
     uint64_t from; /* the branch instruction itself */
     uint64_t to;
-    const struct sl_image_counts *to_image;
     uint64_t count;
+    uint32_t to_image; /* its index */
     uint8_t role;
 };
 
@@ -48,9 +49,8 @@ struct sl_image_counts {
     /* Once settled, what follows a name to tell builds apart: the start of the build ID or checksum
      * if another image has the same file name, and otherwise nothing. */
     char build_mark[12];
-    SL_ARRAY(struct sl_counted_run) runs; /* settled: by start */
-    SL_ARRAY(struct sl_jump) jumps;       /* settled: by origin */
-    size_t settled_size;
+    struct sl_ledger runs;  /* by start */
+    struct sl_ledger jumps; /* by origin */
 };
 
 /* The names are those of the saved format and of JSON. */
@@ -76,25 +76,38 @@ struct sl_counts {
     struct sl_count_totals totals;
     struct sl_symbols *symbols;
     SL_ARRAY(struct sl_image *) files; /* owned */
+    size_t loose_count;                /* postings since the ledgers were last packed */
 };
 
 /* Returns NULL if memory runs out. */
 struct sl_counts *sl_counts_new(const struct sl_open_options *options);
 void sl_counts_free(struct sl_counts *counts);
 
-/* Adds a job's losses, takes its ranges and pairs from it, and keeps its jumps if asked. False if
- * memory runs out. */
+/* These four return false if memory runs out. */
+
+/* Gives the capture's ELF files their entries, whether or not they run. */
+bool sl_counts_add_images(struct sl_counts *counts, const struct sl_capture *capture);
+
+/* The same, and adds a job's losses, takes its ranges and pairs, and keeps its jumps if asked. */
 bool sl_counts_add(struct sl_counts *counts, const struct sl_capture *capture,
                    struct sl_result *result, bool with_jumps);
 
-/* Drops what ran outside the functions, once every image has its file. False if memory runs out. */
+/* Sorts, and adds up what is listed twice. */
+bool sl_counts_settle(struct sl_counts *counts);
+
+/* Drops from settled counts what ran outside the functions, once every image has its file. */
 bool sl_counts_keep_functions(struct sl_counts *counts, const struct sl_filter *filter);
 
-/* Sorts, and adds up what is listed twice. */
-void sl_counts_settle(struct sl_counts *counts);
+/* Takes a job's ranges and pairs while it runs. Set the first three fields, and zero the rest. */
+struct sl_count_adder {
+    struct sl_counts *counts;
+    const struct sl_capture *capture;
+    bool with_jumps;
+    SL_ARRAY(struct sl_image_counts *) entries; /* by the index of the capture's image */
+};
 
-/* The same for the images that have doubled since, which keeps memory bounded over many inputs. */
-void sl_counts_compact(struct sl_counts *counts);
+struct sl_count_taker sl_count_adder_taker(struct sl_count_adder *adder);
+void sl_count_adder_release(struct sl_count_adder *adder);
 
 static inline bool sl_counts_have_losses(const struct sl_count_totals *totals)
 {
@@ -129,7 +142,43 @@ static inline struct sl_binary *sl_counts_binary(const struct sl_counts *counts,
     return sl_symbols_binary(counts->symbols, entry->image);
 }
 
-/* ---- Runs ---- */
+/* ---- An image's runs and jumps ---- */
+
+/* These two return false if memory runs out. */
+bool sl_counts_post_run(struct sl_counts *counts, struct sl_image_counts *entry,
+                        const struct sl_counted_run *run);
+bool sl_counts_post_jump(struct sl_counts *counts, struct sl_image_counts *entry,
+                         const struct sl_jump *jump);
+
+void sl_counts_clear_image(struct sl_image_counts *entry);
+
+/* Settled counts are read in order. A cursor starts before the first, and its reader may change
+ * the copy that it holds. */
+struct sl_run_cursor {
+    struct sl_ledger_cursor ledger;
+    struct sl_counted_run run;
+};
+
+struct sl_jump_cursor {
+    struct sl_ledger_cursor ledger;
+    struct sl_jump jump;
+};
+
+static inline struct sl_run_cursor sl_runs_of(const struct sl_image_counts *entry)
+{
+    return (struct sl_run_cursor){.ledger = sl_ledger_begin(&entry->runs)};
+}
+
+static inline struct sl_jump_cursor sl_jumps_of(const struct sl_image_counts *entry)
+{
+    return (struct sl_jump_cursor){.ledger = sl_ledger_begin(&entry->jumps)};
+}
+
+/* False after the last. */
+bool sl_next_run(struct sl_run_cursor *cursor);
+bool sl_next_jump(struct sl_jump_cursor *cursor);
+
+/* ---- One run ---- */
 
 /* At its run-time address, and without counts. */
 static inline struct sl_counted_run sl_run_of(const struct sl_range *range)

@@ -261,7 +261,8 @@ static enum sl_status count_walk(struct sl_edge_counter *counter, struct sl_walk
         if (status == SL_OK && !sl_edge_counter_add(counter, &batch))
             return SL_ERR_MEMORY;
         if (counter->tallies.count > MOST_TALLIES &&
-            (!spill(counter, counted) || !sl_result_compact(counted)))
+            (!spill(counter, counted) || !sl_result_offer(counted, counter->job->taker) ||
+             !sl_result_compact(counted)))
             return SL_ERR_MEMORY;
     }
     if (status != SL_END)

@@ -15,9 +15,9 @@ struct sl_executed {
 
 typedef SL_ARRAY(struct sl_executed) sl_executed_list;
 
-/* Fills an empty list, by rising address, with the runs' instructions that begin from `start` up to
- * `end`. False if memory runs out. */
-bool sl_list_executed(sl_executed_list *list, const struct sl_counted_run *runs, size_t run_count,
-                      const struct sl_binary *binary, uint64_t start, uint64_t end);
+/* Adds the run's instructions that begin from `start` up to `end`, keeping the list in the order of
+ * addresses. That is quick for runs in that order. False if memory runs out. */
+bool sl_add_executed(sl_executed_list *list, struct sl_counted_run run,
+                     const struct sl_binary *binary, uint64_t start, uint64_t end);
 
 #endif

@@ -57,8 +57,8 @@ static bool add_functions(struct sl_flat *flat, struct sl_flat_row row)
     struct sl_run_part part;
     bool ok = true;
 
-    SL_EACH (run, row.entry->runs) {
-        for (struct sl_counted_run rest = *run; ok && sl_next_run_part(&rest, row.binary, &part);) {
+    for (struct sl_run_cursor at = sl_runs_of(row.entry); sl_next_run(&at);) {
+        while (ok && sl_next_run_part(&at.run, row.binary, &part)) {
             row.function = part.function;
             row.start = part.function ? part.function->start : part.link_address;
             row.end = part.function ? part.function->end : part.link_address + part.run.size;
@@ -74,8 +74,8 @@ static bool add_image(struct sl_flat *flat, struct sl_flat_row row)
 {
     if (!SL_APPEND(flat->rows, row))
         return false;
-    SL_EACH (run, row.entry->runs)
-        add_cost(flat, flat->rows.count - 1, run);
+    for (struct sl_run_cursor at = sl_runs_of(row.entry); sl_next_run(&at);)
+        add_cost(flat, flat->rows.count - 1, &at.run);
     return true;
 }
 
@@ -98,9 +98,9 @@ static bool add_threads(struct sl_flat *flat, const struct sl_counts *counts)
     bool ok = true;
 
     SL_EACH (entry, counts->images) {
-        SL_EACH (run, (*entry)->runs) {
-            struct sl_flat_row row = {.thread = run->thread};
-            ok = ok && add_to_row(flat, &rows, (uint32_t)run->thread, &row, run);
+        for (struct sl_run_cursor at = sl_runs_of(*entry); sl_next_run(&at);) {
+            struct sl_flat_row row = {.thread = at.run.thread};
+            ok = ok && add_to_row(flat, &rows, (uint32_t)at.run.thread, &row, &at.run);
         }
     }
     SL_EACH (thread, counts->threads) {

@@ -30,21 +30,26 @@ static void integrate(sl_heat_points *steps)
     steps->count = kept;
 }
 
+/* Most runs start where the one before ended, so adding up at once halves the points. */
 static bool add_point(sl_heat_points *points, uint64_t address, uint64_t count)
 {
-    return !count || SL_APPEND(*points, (struct sl_heat_point){address, count});
+    if (!points->count || SL_LAST(*points).address != address)
+        return !count || SL_APPEND(*points, (struct sl_heat_point){address, count});
+    SL_LAST(*points).count += count;
+    return true;
 }
 
 static bool add_loops(struct sl_heat *heat, const struct sl_image_counts *entry,
                       const struct sl_binary *binary)
 {
-    SL_EACH (jump, entry->jumps) {
-        if (jump->to_image != entry || jump->role != SL_ROLE_NONE || jump->to > jump->from)
+    for (struct sl_jump_cursor at = sl_jumps_of(entry); sl_next_jump(&at);) {
+        if (at.jump.to_image != entry->index || at.jump.role != SL_ROLE_NONE ||
+            at.jump.to > at.jump.from)
             continue;
-        uint64_t to = sl_binary_link_address(binary, jump->to);
+        uint64_t to = sl_binary_link_address(binary, at.jump.to);
         const struct sl_function *function = sl_binary_function_at(binary, to, NULL);
-        if (function && function->start == to && jump->from - jump->to < function->end - to &&
-            !add_point(&heat->loops, to, jump->count))
+        if (function && function->start == to && at.jump.from - at.jump.to < function->end - to &&
+            !add_point(&heat->loops, to, at.jump.count))
             return false;
     }
     return true;
@@ -53,11 +58,11 @@ static bool add_loops(struct sl_heat *heat, const struct sl_image_counts *entry,
 bool sl_heat_build(struct sl_heat *heat, const struct sl_image_counts *entry,
                    const struct sl_binary *binary)
 {
-    SL_EACH (run, entry->runs) {
-        uint64_t start = sl_binary_link_address(binary, run->start), end = start + run->size;
-        if (!add_point(&heat->steps, start, run->count) ||
-            !add_point(&heat->steps, end, -run->count) ||
-            !add_point(&heat->taken, end - run->last_size, run->taken))
+    for (struct sl_run_cursor at = sl_runs_of(entry); sl_next_run(&at);) {
+        uint64_t start = sl_binary_link_address(binary, at.run.start), end = start + at.run.size;
+        if (!add_point(&heat->steps, start, at.run.count) ||
+            !add_point(&heat->steps, end, -at.run.count) ||
+            !add_point(&heat->taken, end - at.run.last_size, at.run.taken))
             return false;
     }
     if (!add_loops(heat, entry, binary))

@@ -108,8 +108,7 @@ static bool take_counts(struct sl_hot *hot)
     ok = ok && sl_result_absorb(&result, &hot->losses);
     sl_result_release(&hot->losses);
     hot->losses = result;
-    sl_counts_settle(hot->counts);
-    return ok && sl_result_combine(&hot->losses);
+    return ok && sl_counts_settle(hot->counts) && sl_result_combine(&hot->losses);
 }
 
 static bool add_row(struct sl_hot *hot, const struct sl_flat_row *flat)

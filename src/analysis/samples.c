@@ -135,7 +135,8 @@ static void add_function(struct builder *builder, const struct sl_function *func
 /* The function that a call, or a jump to another function's start, goes to; or NULL. */
 static const char *callee_of(struct builder *builder, const struct sl_jump *jump, uint64_t from)
 {
-    struct sl_binary *binary = sl_counts_binary(builder->counts, jump->to_image);
+    struct sl_binary *binary =
+        sl_counts_binary(builder->counts, builder->counts->images.items[jump->to_image]);
     if (!binary || (jump->role != SL_ROLE_CALL && jump->role != SL_ROLE_NONE))
         return NULL;
 
@@ -206,8 +207,8 @@ bool sl_samples_build(sl_samples *samples, const struct sl_counts *counts,
         for (size_t i = 0; i < count; i++)
             if (sl_heat_peak(&builder.heat, functions[i].start, functions[i].end))
                 add_function(&builder, &functions[i]);
-        SL_EACH (jump, entry->jumps)
-            add_call(&builder, jump);
+        for (struct sl_jump_cursor at = sl_jumps_of(entry); sl_next_jump(&at);)
+            add_call(&builder, &at.jump);
     }
     sl_heat_release(&builder.heat);
     sl_map_release(&builder.nodes);

@@ -3,6 +3,7 @@
 #include "system/file.h"
 #include "util/error.h"
 #include "util/string.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -12,7 +13,7 @@
 
 #define SIGNATURE "sightline-counts"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-enum { VERSION = 1 };
+enum { VERSION = 1, LONGEST_COUNT_RECORD = 256 };
 
 /* ---- Writing ---- */
 
@@ -43,15 +44,41 @@ static void write_image(FILE *out, struct sl_image_counts *entry)
     fputc('\n', out);
 }
 
+static char *put_number(char *out, uint64_t number)
+{
+    return sl_put_decimal(sl_put(out, " "), number);
+}
+
+static char *put_place(char *out, uint32_t image, uint64_t offset)
+{
+    return sl_put_hex(sl_put(put_number(out, image), " "), offset, 0);
+}
+
+static void write_record(FILE *out, const char *line, char *end)
+{
+    fwrite(line, 1, (size_t)(sl_put(end, "\n") - line), out);
+}
+
 static void write_counts(FILE *out, const struct sl_image_counts *entry)
 {
-    SL_EACH (run, entry->runs)
-        fprintf(out, "run %u %" PRIx64 " %u %u %u %u %u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
-                entry->index, run->start, run->size, run->instructions, run->isa, run->last_size,
-                run->role, run->count, run->taken, run->cycles);
-    SL_EACH (jump, entry->jumps)
-        fprintf(out, "jump %u %" PRIx64 " %u %" PRIx64 " %u %" PRIu64 "\n", entry->index,
-                jump->from, jump->to_image->index, jump->to, jump->role, jump->count);
+    char line[LONGEST_COUNT_RECORD + SL_TEXT_SLACK];
+
+    for (struct sl_run_cursor at = sl_runs_of(entry); sl_next_run(&at);) {
+        const uint64_t numbers[] = {at.run.size,      at.run.instructions, at.run.isa,
+                                    at.run.last_size, at.run.role,         at.run.count,
+                                    at.run.taken,     at.run.cycles};
+        char *end = put_place(sl_put(line, "run"), entry->index, at.run.start);
+
+        for (size_t i = 0; i < SL_COUNT_OF(numbers); i++)
+            end = put_number(end, numbers[i]);
+        write_record(out, line, end);
+    }
+    for (struct sl_jump_cursor at = sl_jumps_of(entry); sl_next_jump(&at);) {
+        char *end = put_place(sl_put(line, "jump"), entry->index, at.jump.from);
+
+        end = put_place(end, at.jump.to_image, at.jump.to);
+        write_record(out, line, put_number(put_number(end, at.jump.role), at.jump.count));
+    }
 }
 
 void sl_write_saved_counts(FILE *out, const struct sl_counts *counts)
@@ -166,7 +193,7 @@ static bool read_run(struct reader *reader)
     run.cycles = read_number(reader, 10, UINT64_MAX);
     reader->is_valid &= run.last_size >= 2 && run.size <= UINT64_C(4) * run.instructions &&
                         run.size - 1 <= UINT64_MAX - run.start;
-    return !reader->is_valid || SL_APPEND(entry->runs, run);
+    return !reader->is_valid || sl_counts_post_run(reader->counts, entry, &run);
 }
 
 static bool read_jump(struct reader *reader)
@@ -175,11 +202,12 @@ static bool read_jump(struct reader *reader)
     struct sl_jump jump;
 
     jump.from = read_number(reader, 16, UINT64_MAX);
-    jump.to_image = read_entry(reader);
+    const struct sl_image_counts *target = read_entry(reader);
+    jump.to_image = target ? target->index : 0;
     jump.to = read_number(reader, 16, UINT64_MAX);
     jump.role = (uint8_t)read_number(reader, 10, SL_ROLE_LIKELY_RETURN);
     jump.count = read_number(reader, 10, UINT64_MAX);
-    return !reader->is_valid || SL_APPEND(entry->jumps, jump);
+    return !reader->is_valid || sl_counts_post_jump(reader->counts, entry, &jump);
 }
 
 static bool read_record(struct reader *reader, const char *kind)
@@ -264,6 +292,5 @@ enum sl_status sl_counts_add_saved(struct sl_counts *counts, const char *path,
                       version, VERSION);
     fclose(file);
     free(reader.entries.items);
-    sl_counts_compact(counts);
     return status;
 }

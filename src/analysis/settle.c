@@ -1,74 +1,8 @@
 /* Puts the counts in their one canonical order. */
 #include "analysis/counts.h"
-#include "util/sort.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-static uint64_t shape_of(const struct sl_counted_run *run)
-{
-    return (uint64_t)run->instructions << 24 | run->isa << 16 | run->last_size << 8 | run->role;
-}
-
-static int compare_runs(const void *left, const void *right)
-{
-    const struct sl_counted_run *a = left, *b = right;
-
-    if (a->start != b->start)
-        return SL_COMPARE(a->start, b->start);
-    if (a->size != b->size)
-        return SL_COMPARE(a->size, b->size);
-    return a->thread != b->thread ? SL_COMPARE(a->thread, b->thread)
-                                  : SL_COMPARE(shape_of(a), shape_of(b));
-}
-
-static int compare_jumps(const void *left, const void *right)
-{
-    const struct sl_jump *a = left, *b = right;
-
-    if (a->from != b->from)
-        return SL_COMPARE(a->from, b->from);
-    if (a->to_image != b->to_image)
-        return SL_COMPARE(a->to_image->index, b->to_image->index);
-    return a->to != b->to ? SL_COMPARE(a->to, b->to) : a->role - b->role;
-}
-
-static void add_run(void *sum, const void *item)
-{
-    struct sl_counted_run *same = sum;
-    const struct sl_counted_run *run = item;
-
-    same->count += run->count;
-    same->taken += run->taken;
-    same->cycles += run->cycles;
-}
-
-static void add_jump(void *sum, const void *item)
-{
-    ((struct sl_jump *)sum)->count += ((const struct sl_jump *)item)->count;
-}
-
-static size_t size_of(const struct sl_image_counts *entry)
-{
-    return entry->runs.count + entry->jumps.count;
-}
-
-static void settle_image(struct sl_image_counts *entry)
-{
-    SL_ADD_UP_BY_KEY(entry->runs, compare_runs, add_run);
-    SL_ADD_UP_BY_KEY(entry->jumps, compare_jumps, add_jump);
-    entry->settled_size = size_of(entry);
-}
-
-void sl_counts_compact(struct sl_counts *counts)
-{
-    SL_EACH (entry, counts->images) {
-        if (!(*entry)->settled_size)
-            (*entry)->settled_size = size_of(*entry);
-        else if (size_of(*entry) > 2 * (*entry)->settled_size)
-            settle_image(*entry);
-    }
-}
 
 /* Two images of the same size, without build IDs, have had their checksums compared. */
 static int compare_images(const void *left, const void *right)
@@ -119,13 +53,47 @@ static void mark_namesakes(struct sl_counts *counts)
     }
 }
 
-void sl_counts_settle(struct sl_counts *counts)
+static bool renumber_targets(struct sl_counts *counts, struct sl_image_counts *entry,
+                             const uint32_t *new_indices)
+{
+    bool ok = sl_ledger_close(&entry->jumps);
+    struct sl_jump_cursor at = sl_jumps_of(entry);
+    struct sl_ledger old = sl_ledger_take(&entry->jumps);
+
+    while (ok && sl_next_jump(&at)) {
+        at.jump.to_image = new_indices[at.jump.to_image];
+        ok = sl_counts_post_jump(counts, entry, &at.jump);
+    }
+    sl_ledger_release(&old);
+    return ok;
+}
+
+static bool renumber_images(struct sl_counts *counts)
+{
+    uint32_t *new_indices = calloc(counts->images.count + 1, sizeof *new_indices);
+    bool ok = new_indices, any_moved = false;
+
+    for (uint32_t i = 0; ok && i < counts->images.count; i++) {
+        uint32_t *index = &counts->images.items[i]->index;
+
+        any_moved |= *index != i;
+        new_indices[*index] = i;
+        *index = i;
+    }
+    SL_EACH (entry, counts->images)
+        ok = ok && (!any_moved || renumber_targets(counts, *entry, new_indices));
+    free(new_indices);
+    return ok;
+}
+
+bool sl_counts_settle(struct sl_counts *counts)
 {
     SL_SORT(counts->threads, compare_threads);
     mark_namesakes(counts);
     SL_SORT(counts->images, compare_images);
-    for (size_t i = 0; i < counts->images.count; i++)
-        counts->images.items[i]->index = (uint32_t)i;
+
+    bool ok = renumber_images(counts);
     SL_EACH (entry, counts->images)
-        settle_image(*entry);
+        ok = ok && sl_ledger_close(&(*entry)->runs) && sl_ledger_close(&(*entry)->jumps);
+    return ok;
 }

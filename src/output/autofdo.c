@@ -20,13 +20,14 @@ bool sl_write_autofdo(FILE *out, const struct sl_counts *counts,
 
     (void)counts;
     fprintf(out, "%zu\n", entry->runs.count);
-    SL_EACH (run, entry->runs)
-        write_pair(out, run->start, "-", run->start + run->size - run->last_size, run->count);
-    SL_EACH (jump, entry->jumps)
-        branches += jump->to_image == entry;
+    for (struct sl_run_cursor at = sl_runs_of(entry); sl_next_run(&at);)
+        write_pair(out, at.run.start, "-", at.run.start + at.run.size - at.run.last_size,
+                   at.run.count);
+    for (struct sl_jump_cursor at = sl_jumps_of(entry); sl_next_jump(&at);)
+        branches += at.jump.to_image == entry->index;
     fprintf(out, "0\n%zu\n", branches);
-    SL_EACH (jump, entry->jumps)
-        if (jump->to_image == entry)
-            write_pair(out, jump->from, "->", jump->to, jump->count);
+    for (struct sl_jump_cursor at = sl_jumps_of(entry); sl_next_jump(&at);)
+        if (at.jump.to_image == entry->index)
+            write_pair(out, at.jump.from, "->", at.jump.to, at.jump.count);
     return true;
 }

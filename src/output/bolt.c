@@ -15,13 +15,13 @@ static void write_fall_through(FILE *out, uint64_t first, uint64_t last, uint64_
 static void write_runs(FILE *out, const struct sl_image_counts *entry,
                        const struct sl_binary *binary)
 {
-    SL_EACH (run, entry->runs) {
-        uint64_t start = sl_binary_link_address(binary, run->start), end = start + run->size;
-        uint64_t last = end - run->last_size;
+    for (struct sl_run_cursor at = sl_runs_of(entry); sl_next_run(&at);) {
+        uint64_t start = sl_binary_link_address(binary, at.run.start), end = start + at.run.size;
+        uint64_t last = end - at.run.last_size;
 
-        write_fall_through(out, start, last, run->count);
+        write_fall_through(out, start, last, at.run.count);
         if (sl_binary_function_at(binary, last, NULL) == sl_binary_function_at(binary, end, NULL))
-            write_fall_through(out, last, end, run->count - run->taken);
+            write_fall_through(out, last, end, at.run.count - at.run.taken);
     }
 }
 
@@ -46,10 +46,10 @@ bool sl_write_bolt(FILE *out, const struct sl_counts *counts, const struct sl_im
         return false;
     write_runs(out, entry, binary);
     SL_EACH (origin, counts->images) {
-        SL_EACH (jump, (*origin)->jumps) {
-            if (*origin == entry || jump->to_image == entry)
-                write_jump(out, jump, *origin == entry ? binary : NULL,
-                           jump->to_image == entry ? binary : NULL);
+        for (struct sl_jump_cursor at = sl_jumps_of(*origin); sl_next_jump(&at);) {
+            if (*origin == entry || at.jump.to_image == entry->index)
+                write_jump(out, &at.jump, *origin == entry ? binary : NULL,
+                           at.jump.to_image == entry->index ? binary : NULL);
         }
     }
     return true;

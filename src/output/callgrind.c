@@ -119,32 +119,26 @@ static void write_instructions(struct writer *writer, struct sl_routine *routine
     }
 }
 
-/* How many of the settled runs to list together: a batch, and all that overlap it. */
-static size_t batch_size(const struct sl_counted_run *runs, size_t left)
-{
-    size_t count = 0;
-
-    for (uint64_t end = 0; count < left && (count < BATCH_RUNS || runs[count].start < end); count++)
-        end = SL_MAX(end, runs[count].start + runs[count].size);
-    return count;
-}
-
+/* Instructions are written a batch of runs at a time, where no later run overlaps them. */
 static void write_functions(struct writer *writer, struct sl_image_counts *entry)
 {
     struct sl_routine routine = {
         .entry = entry, .binary = sl_counts_binary(writer->profile->routines.counts, entry)};
     sl_executed_list list = {0};
+    size_t batched = 0;
+    uint64_t end = 0;
 
     writer->out_of_memory |= !routine.binary;
-    for (size_t at = 0, count; at < entry->runs.count && !writer->out_of_memory; at += count) {
-        const struct sl_counted_run *runs = entry->runs.items + at;
-
-        count = batch_size(runs, entry->runs.count - at);
-        list.count = 0;
-        writer->out_of_memory =
-            !sl_list_executed(&list, runs, count, routine.binary, 0, UINT64_MAX);
-        write_instructions(writer, &routine, &list);
+    for (struct sl_run_cursor at = sl_runs_of(entry); !writer->out_of_memory && sl_next_run(&at);
+         batched++) {
+        if (batched >= BATCH_RUNS && at.run.start >= end) {
+            write_instructions(writer, &routine, &list);
+            list.count = batched = 0;
+        }
+        end = SL_MAX(end, at.run.start + at.run.size);
+        writer->out_of_memory |= !sl_add_executed(&list, at.run, routine.binary, 0, UINT64_MAX);
     }
+    write_instructions(writer, &routine, &list);
     free(list.items);
 }
 
@@ -205,13 +199,14 @@ static void write_arcs(struct writer *writer)
 
     SL_EACH (node, profile->tree.nodes) {
         uint32_t caller = nodes[node->parent].routine;
+        uint64_t total = profile->tree.subtrees[node - nodes].total;
         struct arc arc = {(uint64_t)caller * SL_MAX_CALL_SITES + node->site,
                           caller,
                           node->routine,
                           node->site ? profile->routines.sites.items[node->site - 1] : 0,
                           node->calls,
-                          node->total};
-        if (node->parent && node->total && !writer->out_of_memory)
+                          total};
+        if (node->parent && total && !writer->out_of_memory)
             writer->out_of_memory = !SL_APPEND(arcs, arc);
     }
     SL_ADD_UP_BY_KEY(arcs, compare_arcs, add_arc);

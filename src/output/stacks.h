@@ -9,11 +9,12 @@
 #include <stdio.h>
 
 /* Takes the whole job past the observer on this thread, in time order where the sources have
- * timestamps. The caller releases the result, even after an error.
+ * timestamps. With `counts_ranges` it also gives what a filtered tally would, but for pairs and
+ * cycles. The caller releases the result, even after an error.
  * Returns SL_OK, SL_ERR_LIMIT or SL_ERR_MEMORY. */
 enum sl_status sl_follow_stacks(const struct sl_job *job, const struct sl_filter *filter,
                                 struct sl_routines *routines, struct sl_stack_observer observer,
-                                struct sl_result *result);
+                                bool counts_ranges, struct sl_result *result);
 
 /* These three take what is finished, and return false if memory runs out. */
 

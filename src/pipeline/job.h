@@ -7,6 +7,7 @@
 
 #include "flow/flow.h"
 #include "pipeline/reader.h"
+#include "pipeline/result.h"
 
 struct sl_job {
     const struct sl_capture *capture;
@@ -20,6 +21,15 @@ struct sl_job {
     /* Optional, for walks on one thread to share. A batch then stays valid while another walk goes
      * on, though its edges and the graph's generation can change. */
     struct sl_graph *graph;
+
+    /* Optional. Gets counts a few at a time, never from two threads at once; the job's result
+     * has any that are left. They can be negative, to take back others. */
+    struct sl_count_taker taker;
+
+    /* Optional, for an ordered job on one thread whose consumer counts the edges. Before each
+     * harvest it adds their hits to graph->counts, and so they become ranges, without cycles. */
+    void (*give_hits)(void *user, const struct sl_graph *graph);
+    void *hits_user;
 
     /* Optional. Called now and then, never by two threads at once. */
     void (*progress)(void *user, uint64_t done, uint64_t total);

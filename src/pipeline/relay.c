@@ -20,8 +20,14 @@ struct source {
 };
 
 struct relay {
-    const struct sl_job *job;
-    struct sl_result *result; /* its sources are the completing thread's, the rest under `lock` */
+    struct sl_job job; /* with a taker that calls the given one under `taking` */
+    struct sl_count_taker given_taker;
+    pthread_mutex_t taking;
+
+    struct sl_result
+        *result; /* its sources are the completing thread's, the rest under `pooling` */
+    pthread_mutex_t pooling;
+    bool took_back; /* under `pooling` */
     struct source *sources;
     struct slot *slots;
     size_t slot_count;
@@ -34,7 +40,6 @@ struct relay {
     pthread_cond_t slot_freed;
     uint64_t completed;
     bool completing;
-    bool took_back;
     unsigned working;      /* runners that have started and not retired */
     size_t graph_bytes;    /* of those */
     enum sl_status status; /* the first failure */
@@ -71,7 +76,7 @@ static enum sl_status fill_leg(struct runner *runner, struct sl_leg *leg)
 {
     struct relay *relay = runner->relay;
 
-    sl_job_progress(relay->job, relay->reader);
+    sl_job_progress(&relay->job, relay->reader);
     SL_TRY(sl_reader_next(relay->reader, &leg->piece));
 
     struct source *source = &relay->sources[leg->piece.source];
@@ -153,7 +158,7 @@ static bool must_retire(struct runner *runner)
     relay->graph_bytes += now - runner->graph_bytes;
     runner->graph_bytes = now;
 
-    bool retires = relay->working > 1 && relay->graph_bytes > relay->job->graph_bytes;
+    bool retires = relay->working > 1 && relay->graph_bytes > relay->job.graph_bytes;
     if (retires) {
         relay->working--;
         relay->graph_bytes -= now;
@@ -162,19 +167,26 @@ static bool must_retire(struct runner *runner)
     return retires;
 }
 
+static bool take_in_turn(void *user, struct sl_result *result)
+{
+    struct relay *relay = user;
+
+    pthread_mutex_lock(&relay->taking);
+    bool taken = sl_result_offer(result, relay->given_taker);
+    pthread_mutex_unlock(&relay->taking);
+    return taken;
+}
+
 /* Counts that have left a full graph join the others at once, so that no range is held twice. */
 static enum sl_status pool_harvest(struct runner *runner)
 {
     struct relay *relay = runner->relay;
-    struct sl_result *harvest = &runner->hand.worker.harvest;
 
-    if (!harvest->combined_size)
+    if (!runner->hand.worker.has_harvest)
         return SL_OK;
-    pthread_mutex_lock(&relay->lock);
-    bool moved = sl_result_absorb(relay->result, harvest);
-    sl_result_release(harvest);
-    moved = moved && sl_result_compact(relay->result);
-    pthread_mutex_unlock(&relay->lock);
+    pthread_mutex_lock(&relay->pooling);
+    bool moved = sl_worker_pool(&runner->hand.worker, relay->result);
+    pthread_mutex_unlock(&relay->pooling);
     return moved ? SL_OK : SL_ERR_MEMORY;
 }
 
@@ -195,10 +207,10 @@ static enum sl_status hand_over_counts(struct runner *runner)
 {
     struct relay *relay = runner->relay;
 
-    pthread_mutex_lock(&relay->lock);
+    pthread_mutex_lock(&relay->pooling);
     bool moved = sl_worker_hand_over(&runner->hand.worker, relay->result);
     relay->took_back |= runner->hand.took_back;
-    pthread_mutex_unlock(&relay->lock);
+    pthread_mutex_unlock(&relay->pooling);
     return moved ? SL_OK : SL_ERR_MEMORY;
 }
 
@@ -226,7 +238,7 @@ static void *run(void *argument)
 static enum sl_status prepare(struct relay *relay, struct runner *runners, unsigned threads,
                               const struct sl_renderer *renderer)
 {
-    size_t source_count = relay->job->capture->sources.count;
+    size_t source_count = relay->job.capture->sources.count;
 
     if (!runners || !relay->sources || !relay->slots || !relay->reader ||
         !sl_result_init(relay->result, source_count))
@@ -234,12 +246,12 @@ static enum sl_status prepare(struct relay *relay, struct runner *runners, unsig
     for (struct runner *runner = runners; runner < runners + threads; runner++) {
         runner->relay = relay;
         runner->hand.renderer = renderer;
-        SL_TRY(sl_worker_init(&runner->hand.worker, relay->job));
+        SL_TRY(sl_worker_init(&runner->hand.worker, &relay->job));
         if (renderer && !(runner->hand.cache = renderer->open(renderer->user)))
             return SL_ERR_MEMORY;
     }
     for (uint32_t i = 0; i < source_count; i++)
-        if (sl_job_selects(relay->job, i) &&
+        if (sl_job_selects(&relay->job, i) &&
             !sl_baton_save(&relay->sources[i].truth, &runners->hand, i))
             return SL_ERR_MEMORY;
     return SL_OK;
@@ -272,7 +284,7 @@ static void release(struct relay *relay, struct runner *runners, unsigned thread
         release_hand(&runners[i].hand);
     for (size_t i = 0; relay->slots && i < relay->slot_count; i++)
         sl_leg_release(&relay->slots[i].leg);
-    for (size_t i = 0; relay->sources && i < relay->job->capture->sources.count; i++) {
+    for (size_t i = 0; relay->sources && i < relay->job.capture->sources.count; i++) {
         sl_baton_release(&relay->sources[i].truth);
         sl_bytes_release(&relay->sources[i].tail.piece.bytes);
     }
@@ -287,8 +299,11 @@ enum sl_status sl_relay(const struct sl_job *job, const struct sl_renderer *rend
 {
     unsigned threads = job->threads;
     struct runner *runners = calloc(threads, sizeof *runners);
-    struct relay relay = {.job = job,
+    struct relay relay = {.job = *job,
+                          .given_taker = job->taker,
+                          .taking = PTHREAD_MUTEX_INITIALIZER,
                           .result = result,
+                          .pooling = PTHREAD_MUTEX_INITIALIZER,
                           .sources = calloc(job->capture->sources.count, sizeof *relay.sources),
                           .slots = calloc((size_t)threads * SLOTS_PER_THREAD, sizeof *relay.slots),
                           .slot_count = (size_t)threads * SLOTS_PER_THREAD,
@@ -297,6 +312,10 @@ enum sl_status sl_relay(const struct sl_job *job, const struct sl_renderer *rend
                               sl_reader_new(job->capture, job->selection, sl_job_piece_bytes(job)),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .slot_freed = PTHREAD_COND_INITIALIZER};
+
+    if (job->taker.take)
+        relay.job.taker = (struct sl_count_taker){take_in_turn, &relay};
+
     enum sl_status status = prepare(&relay, runners, threads, renderer);
 
     if (status == SL_OK)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { OFFERED_BLOCKS = 4096 }; /* at once; their counts stay in the cache */
+
 bool sl_result_init(struct sl_result *result, size_t source_count)
 {
     *result = (struct sl_result){.sources = calloc(source_count + 1, sizeof *result->sources)};
@@ -89,15 +91,17 @@ static bool harvest_pairs(struct sl_result *result, struct sl_graph *graph)
     return true;
 }
 
-bool sl_result_harvest(struct sl_result *result, struct sl_graph *graph, bool with_ranges)
+bool sl_result_harvest(struct sl_result *result, struct sl_graph *graph, bool with_ranges,
+                       struct sl_count_taker taker)
 {
     if (with_ranges)
         sl_graph_settle_counts(graph);
     for (uint32_t block = SL_BLOCK_FIRST_REAL; block < graph->block_count; block++)
-        if (!harvest_block(result, graph, block, with_ranges))
+        if (!harvest_block(result, graph, block, with_ranges) ||
+            (block % OFFERED_BLOCKS == 0 && !sl_result_offer(result, taker)))
             return false;
     memset(graph->counts, 0, graph->block_count * sizeof *graph->counts);
-    return harvest_pairs(result, graph);
+    return harvest_pairs(result, graph) && sl_result_offer(result, taker);
 }
 
 /* The shorter list is copied to the longer, so that a long one never exists twice. */

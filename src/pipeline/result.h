@@ -54,6 +54,18 @@ struct sl_result {
     size_t combined_size;                   /* of the three lists, when last combined */
 };
 
+/* Takes the ranges and pairs out of a result so far; false if memory runs out. */
+struct sl_count_taker {
+    bool (*take)(void *user, struct sl_result *result);
+    void *user;
+};
+
+/* A zeroed taker takes nothing. False if memory runs out. */
+static inline bool sl_result_offer(struct sl_result *result, struct sl_count_taker taker)
+{
+    return !taker.take || taker.take(taker.user, result);
+}
+
 /* Returns false if memory runs out. */
 bool sl_result_init(struct sl_result *result, size_t source_count);
 
@@ -63,9 +75,10 @@ void sl_result_note_gaps(struct sl_source_result *result, const struct sl_trail 
 /* Adds what came later in the same source. */
 void sl_result_add_source(struct sl_source_result *sum, const struct sl_source_result *later);
 
-/* Moves the graph's counts to the result, those of ranges only if asked; false if memory runs out.
- */
-bool sl_result_harvest(struct sl_result *result, struct sl_graph *graph, bool with_ranges);
+/* Moves the graph's counts to the result, those of ranges only if asked, and offers them to the
+ * taker as it goes. False if memory runs out. */
+bool sl_result_harvest(struct sl_result *result, struct sl_graph *graph, bool with_ranges,
+                       struct sl_count_taker taker);
 
 /* Moves the counts of `other` to the result; false if memory runs out. */
 bool sl_result_absorb(struct sl_result *result, struct sl_result *other);

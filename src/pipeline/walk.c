@@ -13,7 +13,7 @@ struct sl_walk {
     struct sl_reader *reader;
     struct sl_worker worker;
     struct sl_piece piece;
-    struct sl_result so_far; /* only the gaps of its sources */
+    struct sl_result so_far; /* the gaps of its sources, and the counts of full graphs */
     enum packet_stage stage;
 };
 
@@ -70,7 +70,7 @@ static enum sl_status read_piece(struct sl_walk *walk)
 enum sl_status sl_walk_next(struct sl_walk *walk, struct sl_batch *batch)
 {
     while (!sl_worker_next(&walk->worker, batch)) {
-        if (walk->worker.graph->out_of_memory)
+        if (walk->worker.graph->out_of_memory || !sl_worker_pool(&walk->worker, &walk->so_far))
             return SL_ERR_MEMORY;
         SL_TRY(read_piece(walk));
         sl_worker_begin(&walk->worker, &walk->piece, 0);
@@ -113,8 +113,11 @@ enum sl_status sl_walk_take_result(struct sl_walk *walk, struct sl_result *resul
 {
     size_t source_count = walk->job.capture->sources.count;
 
-    if (!sl_result_init(result, source_count) || !sl_worker_hand_over(&walk->worker, result))
+    if (!sl_result_init(result, source_count) ||
+        !sl_worker_hand_over(&walk->worker, &walk->so_far) ||
+        !sl_result_absorb(result, &walk->so_far))
         return SL_ERR_MEMORY;
+    walk->so_far.combined_size = 0;
     for (size_t i = 0; i < source_count; i++) {
         result->sources[i] = walk->so_far.sources[i];
         if (walk->worker.streams[i])

@@ -45,9 +45,18 @@ void sl_worker_release(struct sl_worker *worker)
     sl_result_release(&worker->harvest);
 }
 
-static bool keeps_ranges(const struct sl_worker *worker)
+static bool harvest(const struct sl_worker *worker, struct sl_result *result)
 {
-    return !worker->job->options.ordered && !worker->job->totals_only;
+    const struct sl_job *job = worker->job;
+    struct sl_graph *graph = worker->graph;
+
+    if (job->give_hits) {
+        job->give_hits(job->hits_user, graph);
+        for (uint32_t block = 0; block < graph->block_count; block++)
+            graph->counts[block].cycles = 0; /* an ordered flow leaves only some of them here */
+    }
+    return sl_result_harvest(
+        result, graph, job->give_hits || (!job->options.ordered && !job->totals_only), job->taker);
 }
 
 /* Keeps memory bounded by the code in use, however long the trace. */
@@ -55,9 +64,8 @@ static void make_room(struct sl_worker *worker)
 {
     struct sl_graph *graph = worker->graph;
 
-    if (!sl_result_harvest(&worker->harvest, graph, keeps_ranges(worker)) ||
-        !sl_result_compact(&worker->harvest))
-        graph->out_of_memory = true;
+    graph->out_of_memory |= !harvest(worker, &worker->harvest);
+    worker->has_harvest = true;
     sl_graph_clear(graph);
 }
 
@@ -109,12 +117,19 @@ bool sl_worker_next(struct sl_worker *worker, struct sl_batch *batch)
     return !worker->graph->out_of_memory && (flow->trail.edges.count || flow->trail.events.count);
 }
 
+bool sl_worker_pool(struct sl_worker *worker, struct sl_result *result)
+{
+    if (!worker->has_harvest)
+        return true;
+    worker->has_harvest = false;
+    return sl_result_absorb(result, &worker->harvest) && sl_result_compact(result);
+}
+
 bool sl_worker_hand_over(struct sl_worker *worker, struct sl_result *result)
 {
-    bool has_repeats = worker->harvest.combined_size || result->combined_size;
+    bool pooled = sl_worker_pool(worker, result);
 
-    worker->harvest.combined_size = 0;
-    return sl_result_absorb(result, &worker->harvest) &&
-           sl_result_harvest(result, worker->graph, keeps_ranges(worker)) &&
-           (!has_repeats || sl_result_combine(result));
+    sl_result_release(&worker->harvest);
+    return pooled && harvest(worker, result) &&
+           (!result->combined_size || sl_result_combine(result));
 }

@@ -12,6 +12,7 @@ struct sl_worker {
     struct sl_stream **streams; /* by source; NULL for those not selected */
     uint32_t source_count;
     struct sl_result harvest; /* counts that have left the graph; no sources */
+    bool has_harvest;
 
     const struct sl_piece *piece;
     struct sl_input input;
@@ -32,7 +33,10 @@ void sl_worker_begin(struct sl_worker *worker, const struct sl_piece *piece, siz
 /* The piece's next batch, or false at its end. Afterwards, check graph->out_of_memory. */
 bool sl_worker_next(struct sl_worker *worker, struct sl_batch *batch);
 
-/* Moves all counts so far to the result; false if memory runs out. */
+/* Moves the counts that have left a full graph to the result; false if memory runs out. */
+bool sl_worker_pool(struct sl_worker *worker, struct sl_result *result);
+
+/* The same for all counts so far. */
 bool sl_worker_hand_over(struct sl_worker *worker, struct sl_result *result);
 
 #endif

@@ -86,6 +86,22 @@ class Profiles(ResultTest):
         self.assertEqual(callgrind_total(*self.capture()), 14)
         self.assertEqual(callgrind_total(*self.capture(stripped=True)), 14)
 
+    def test_callgrind_counts_only_what_the_filters_keep(self):
+        capture = encode(self.folder, "--size", 8000, "--features", "timestamps,cycles,context-ids",
+                         "--processes", 3, "--exception-period", 50)
+        thread = sightline_json("profile", "--by", "thread", capture)["threads"][0]
+        self.assertEqual(callgrind_total(capture, "--thread", thread["thread"]),
+                         thread["instructions"])
+        done = sightline("profile", "--format", "callgrind", capture, "--time", f"{2 ** 60},")
+        self.assertIn("nothing that ran passes the filters", done.stderr)
+
+    def test_callgrind_gives_copies_of_a_dump_one_name(self):
+        copy = BASE + 0x1000
+        capture = self.snapshot(Source(SYNC + visit(BASE, 3) + visit(copy, 3)),
+                                code={copy: loop(2), BASE: loop(2)})
+        text = sightline("profile", "--format", "callgrind", capture).stdout
+        self.assertEqual(set(re.findall(r"code\d", text)), {"code0"})
+
     def test_captures_add_up(self):
         self.assertEqual(folded(DEMO, DEMO), {stack: 2 * n for stack, n in folded(DEMO).items()})
 

@@ -82,7 +82,8 @@ static enum sl_status run_checks(struct sl_exam *exam)
         sl_check_overflows};
     struct sl_diagnosis *diagnosis = exam->diagnosis;
 
-    SL_TRY(sl_survey_take(&exam->survey, exam->capture));
+    if (!exam->survey.sources)
+        SL_TRY(sl_survey_take(&exam->survey, exam->capture));
     diagnosis->instructions_before = exam->survey.sum.instructions;
     for (size_t i = 0; i < SL_COUNT_OF(checks); i++) {
         SL_TRY(checks[i](exam));
@@ -96,13 +97,17 @@ static enum sl_status run_checks(struct sl_exam *exam)
     return SL_OK;
 }
 
-enum sl_status sl_diagnose(struct sl_capture *capture, struct sl_diagnosis *diagnosis,
-                           struct sl_error *error)
+enum sl_status sl_diagnose_surveyed(struct sl_capture *capture, struct sl_survey *survey,
+                                    struct sl_diagnosis *diagnosis, struct sl_error *error)
 {
     struct sl_error cause = {""};
-    struct sl_exam exam = {
-        .capture = capture, .diagnosis = diagnosis, .graph = sl_graph_new(), .error = &cause};
+    struct sl_exam exam = {.capture = capture,
+                           .diagnosis = diagnosis,
+                           .survey = *survey,
+                           .graph = sl_graph_new(),
+                           .error = &cause};
 
+    *survey = (struct sl_survey){0};
     *diagnosis = (struct sl_diagnosis){0};
     enum sl_status status = exam.graph ? run_checks(&exam) : SL_ERR_MEMORY;
     sl_survey_release(&exam.survey);
@@ -113,4 +118,10 @@ enum sl_status sl_diagnose(struct sl_capture *capture, struct sl_diagnosis *diag
     if (status == SL_OK)
         return SL_OK;
     return sl_fail(error, status, "%s", *cause.message ? cause.message : sl_status_text(status));
+}
+
+enum sl_status sl_diagnose(struct sl_capture *capture, struct sl_diagnosis *diagnosis,
+                           struct sl_error *error)
+{
+    return sl_diagnose_surveyed(capture, &(struct sl_survey){0}, diagnosis, error);
 }

@@ -68,6 +68,13 @@ struct sl_diagnosis {
  * after an error, and before closing the capture. */
 enum sl_status sl_diagnose(struct sl_capture *capture, struct sl_diagnosis *diagnosis,
                            struct sl_error *error);
+
+struct sl_survey;
+
+/* The same, taking over a survey of the capture as it is, which saves a decode. */
+enum sl_status sl_diagnose_surveyed(struct sl_capture *capture, struct sl_survey *survey,
+                                    struct sl_diagnosis *diagnosis, struct sl_error *error);
+
 void sl_diagnosis_release(struct sl_diagnosis *diagnosis);
 
 #endif

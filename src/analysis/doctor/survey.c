@@ -191,23 +191,48 @@ static bool note_element(struct sl_survey *survey, const struct sl_capture *capt
     }
 }
 
-static enum sl_status walk_all(struct sl_survey *survey, const struct sl_capture *capture)
+struct branch_counter {
+    struct sl_survey *survey;
+    struct sl_count_taker next;
+};
+
+static bool count_branches(void *user, struct sl_result *result)
 {
-    struct sl_job job = sl_job_default(capture);
+    const struct branch_counter *counter = user;
+
+    SL_EACH (count, result->ranges) {
+        const struct sl_image *image =
+            count->range.waypoint
+                ? image_in(count->place.code, count->range.start, count->place.spaces)
+                : NULL;
+        if (image)
+            counter->survey->images[image->index].branches += count->hits[0] + count->hits[1];
+    }
+
+    bool ok = sl_result_offer(result, counter->next);
+    result->ranges.count = 0;
+    return ok;
+}
+
+static enum sl_status walk_all(struct sl_survey *survey, const struct sl_job *given)
+{
+    struct branch_counter counter = {survey, given->taker};
+    struct sl_job job = *given;
     struct sl_walk *walk;
     struct sl_batch batch;
 
+    job.taker = (struct sl_count_taker){count_branches, &counter};
     job.options.kinds = SL_KIND_BIT(SL_ELEMENT_GAP) | SL_KIND_BIT(SL_ELEMENT_TIMESTAMP) |
                         SL_KIND_BIT(SL_ELEMENT_CONTEXT) | SL_KIND_BIT(SL_ELEMENT_UNSYNCED) |
                         SL_KIND_BIT(SL_ELEMENT_TRACE_ON);
-    job.options.sums_cycles = true;
+    job.options.sums_cycles = !given->taker.take;
     enum sl_status status = sl_walk_new(&job, &walk);
     if (status != SL_OK)
         return status;
 
     while (status == SL_OK && (status = sl_walk_next(walk, &batch)) == SL_OK)
         SL_EACH (event, batch.trail->events)
-            if (!note_element(survey, capture, &event->element))
+            if (!note_element(survey, job.capture, &event->element))
                 status = SL_ERR_MEMORY;
     if (status == SL_END)
         status = sl_walk_take_result(walk, &survey->result);
@@ -215,20 +240,10 @@ static enum sl_status walk_all(struct sl_survey *survey, const struct sl_capture
     return status;
 }
 
-static void count_branches(struct sl_survey *survey)
+enum sl_status sl_survey_job(struct sl_survey *survey, const struct sl_job *job)
 {
-    SL_EACH (count, survey->result.ranges) {
-        const struct sl_image *image =
-            count->range.waypoint
-                ? image_in(count->place.code, count->range.start, count->place.spaces)
-                : NULL;
-        if (image)
-            survey->images[image->index].branches += count->hits[0] + count->hits[1];
-    }
-}
+    const struct sl_capture *capture = job->capture;
 
-enum sl_status sl_survey_take(struct sl_survey *survey, const struct sl_capture *capture)
-{
     sl_survey_release(survey);
     survey->sources = calloc(capture->sources.count + 1, sizeof *survey->sources);
     survey->images = calloc(capture->images.count + 1, sizeof *survey->images);
@@ -237,15 +252,19 @@ enum sl_status sl_survey_take(struct sl_survey *survey, const struct sl_capture 
     for (size_t i = 0; i < capture->sources.count; i++)
         survey->sources[i].first_fault = survey->sources[i].first_overflow = UINT64_MAX;
     if (!capture->sources.count)
-        return SL_OK;
+        return sl_result_init(&survey->result, 0) ? SL_OK : SL_ERR_MEMORY;
 
-    enum sl_status status = walk_all(survey, capture);
+    enum sl_status status = walk_all(survey, job);
     if (status != SL_OK)
         return status;
     for (size_t i = 0; i < capture->sources.count; i++)
         survey->sources[i].totals = survey->result.sources[i].totals;
     survey->sum = sl_sum_totals(capture, &survey->result);
-    if (survey->contradicted.count || survey->result.misses.count)
-        count_branches(survey);
     return SL_OK;
+}
+
+enum sl_status sl_survey_take(struct sl_survey *survey, const struct sl_capture *capture)
+{
+    struct sl_job job = sl_job_default(capture);
+    return sl_survey_job(survey, &job);
 }

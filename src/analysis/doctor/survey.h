@@ -3,7 +3,7 @@
 #define SL_ANALYSIS_DOCTOR_SURVEY_H
 
 #include "input/infer/trial.h"
-#include "pipeline/result.h"
+#include "pipeline/job.h"
 
 enum sl_sign_kind {
     SL_SIGN_BAD_PACKET,
@@ -52,12 +52,16 @@ struct sl_survey {
     SL_ARRAY(struct sl_sign) signs; /* each source's are in order */
     struct sl_map visited;          /* from a state or a page to its sign, plus one */
     struct sl_map contradicted;     /* from an address to how often */
-    struct sl_result result;
+    struct sl_result result;        /* without ranges */
     struct sl_totals sum;
 };
 
 /* Replaces what the survey held; a zeroed one is empty. */
 enum sl_status sl_survey_take(struct sl_survey *survey, const struct sl_capture *capture);
+
+/* The same for a job of the whole capture, whose taker gets all of the counts. */
+enum sl_status sl_survey_job(struct sl_survey *survey, const struct sl_job *job);
+
 void sl_survey_release(struct sl_survey *survey);
 
 /* The atoms that were lost to anything but missing code. */

@@ -7,18 +7,37 @@
 enum { MOST_OPEN_NODES = 1 << 18 }; /* past this, counts move early */
 
 struct sl_open_stretch {
-    struct sl_call_tree tree; /* frames' marks are its nodes */
+    struct sl_call_tree tree;
     struct sl_stack *stack;
     SL_ARRAY(uint32_t) roots; /* innermost first; all but the last have become callers */
     uint64_t counted;         /* of the thread's instructions */
-    uint32_t current;
+    uint64_t mark;            /* of the innermost frame: its node, with that node's hash above */
     bool is_whole;
 };
 
 static bool add_root(struct sl_open_stretch *stretch)
 {
     uint32_t root = (uint32_t)stretch->tree.nodes.count;
-    return SL_EXTEND(stretch->tree.nodes, root + 1) && SL_APPEND(stretch->roots, root);
+
+    if (!SL_EXTEND(stretch->tree.nodes, root + 1) || !SL_APPEND(stretch->roots, root))
+        return false;
+    stretch->tree.nodes.items[root].hash = sl_hash(root);
+    return true;
+}
+
+SL_INLINE uint64_t mark_with(uint32_t node, uint32_t hash)
+{
+    return (uint64_t)hash << 32 | node;
+}
+
+static uint64_t mark_of(const struct sl_open_stretch *stretch, uint32_t node)
+{
+    return mark_with(node, stretch->tree.nodes.items[node].hash);
+}
+
+SL_INLINE struct sl_call_node *current_node(const struct sl_open_stretch *stretch)
+{
+    return &stretch->tree.nodes.items[(uint32_t)stretch->mark];
 }
 
 static bool descend(struct sl_call_profile *profile, struct sl_open_stretch *stretch,
@@ -26,10 +45,10 @@ static bool descend(struct sl_call_profile *profile, struct sl_open_stretch *str
 {
     size_t before = stretch->tree.nodes.count;
     uint32_t node =
-        sl_call_tree_child(&stretch->tree, stretch->current, frame->routine, frame->site);
+        sl_call_tree_child(&stretch->tree, (uint32_t)stretch->mark, frame->routine, frame->site);
 
     profile->open_nodes += stretch->tree.nodes.count - before;
-    frame->mark = stretch->current = node;
+    frame->mark = stretch->mark = mark_of(stretch, node);
     return node;
 }
 
@@ -44,29 +63,27 @@ static bool reveal(struct sl_call_profile *profile, struct sl_open_stretch *stre
     profile->open_nodes++;
     stretch->tree.nodes.items[node].routine = frame->routine;
     stretch->tree.nodes.items[node].parent = SL_LAST(stretch->roots);
-    frame->mark = stretch->current = node;
+    frame->mark = stretch->mark = mark_of(stretch, node);
     return true;
 }
 
 SL_INLINE void count_up(struct sl_open_stretch *stretch)
 {
-    stretch->tree.nodes.items[stretch->current].instructions +=
-        stretch->stack->instructions - stretch->counted;
+    current_node(stretch)->instructions += stretch->stack->instructions - stretch->counted;
     stretch->counted = stretch->stack->instructions;
 }
 
-/* A moved node's `total` is the node that it became. */
 static bool move_node(struct sl_call_tree *tree, struct sl_call_node *nodes, size_t index)
 {
     struct sl_call_node *node = &nodes[index];
 
-    node->total = sl_call_tree_limited_child(tree, (uint32_t)nodes[node->parent].total,
-                                             node->routine, node->site);
-    if (node->total) {
-        tree->nodes.items[node->total].instructions += node->instructions;
-        tree->nodes.items[node->total].calls += node->calls;
+    node->moved_to =
+        sl_call_tree_limited_child(tree, nodes[node->parent].moved_to, node->routine, node->site);
+    if (node->moved_to) {
+        tree->nodes.items[node->moved_to].instructions += node->instructions;
+        tree->nodes.items[node->moved_to].calls += node->calls;
     }
-    return node->total;
+    return node->moved_to;
 }
 
 static bool move_counts(struct sl_call_profile *profile, struct sl_open_stretch *stretch)
@@ -80,15 +97,15 @@ static bool move_counts(struct sl_call_profile *profile, struct sl_open_stretch 
         ok = (base = sl_call_tree_child(tree, base, stretch->stack->name, 0)) != 0;
     if (ok && !stretch->is_whole)
         ok = (base = sl_call_tree_child(tree, base, SL_UNKNOWN_CALLERS, 0)) != 0;
-    nodes[root].total = base;
+    nodes[root].moved_to = base;
     for (size_t i = stretch->roots.count - 1; ok && i-- > 0;)
         ok = move_node(tree, nodes, stretch->roots.items[i]);
     for (size_t i = 0; ok && i < stretch->tree.nodes.count; i++)
-        ok = i == root || nodes[i].total || move_node(tree, nodes, i);
+        ok = !nodes[i].depth || move_node(tree, nodes, i); /* only roots have no depth */
 
     profile->open_nodes -= stretch->tree.nodes.count - 1;
     sl_call_tree_release(&stretch->tree);
-    stretch->roots.count = stretch->current = 0;
+    stretch->roots.count = stretch->mark = 0;
     return ok;
 }
 
@@ -133,12 +150,12 @@ static SL_NOINLINE bool take_any_change(struct sl_call_profile *profile, struct 
     struct sl_open_stretch *stretch = &profile->stretches.items[stack->index];
     count_up(stretch);
     if (!sl_change_enters(change)) {
-        stretch->current = SL_LAST(stretch->roots);
+        stretch->mark = mark_of(stretch, SL_LAST(stretch->roots));
         return change != SL_STACK_LOST || move_counts(profile, stretch);
     }
     if (!(change == SL_STACK_REVEALED ? reveal : descend)(profile, stretch, frame))
         return false;
-    stretch->tree.nodes.items[stretch->current].calls += change < SL_STACK_FOUND;
+    current_node(stretch)->calls += change < SL_STACK_FOUND;
     return profile->open_nodes < SL_MAX(MOST_OPEN_NODES, profile->most_open_nodes) ||
            move_all_counts(profile);
 }
@@ -154,17 +171,18 @@ static bool take_change(void *user, struct sl_stack *stack, enum sl_stack_change
     struct sl_stack_frame *frame = &SL_LAST(stack->frames);
     count_up(stretch);
     if (!sl_change_enters(change)) {
-        stretch->current = (uint32_t)frame[-1].mark;
+        stretch->mark = frame[-1].mark;
         return true;
     }
 
-    const struct sl_map *children = &stretch->tree.children;
-    uint64_t key = sl_call_key(stretch->current, frame->routine, frame->site);
-    const struct sl_map_slot *slot = &children->slots[sl_hash(key) & (children->capacity - 1)];
-    if (SL_UNLIKELY(slot->key != key))
+    const struct sl_call_tree *tree = &stretch->tree;
+    uint32_t hash = sl_call_hash((uint32_t)(stretch->mark >> 32), frame->routine, frame->site);
+    uint32_t node = *sl_home_slot(&tree->slots, hash);
+    if (SL_UNLIKELY(!node || !sl_call_node_is(&tree->nodes.items[node], (uint32_t)stretch->mark,
+                                              frame->routine, frame->site)))
         return take_any_change(profile, stack, change);
-    frame->mark = stretch->current = (uint32_t)slot->value;
-    stretch->tree.nodes.items[stretch->current].calls++;
+    frame->mark = stretch->mark = mark_with(node, hash);
+    current_node(stretch)->calls++;
     return true;
 }
 

@@ -58,7 +58,31 @@ void sl_routines_release(struct sl_routines *routines)
     sl_map_release(&routines->by_image);
     sl_map_release(&routines->by_address);
     sl_map_release(&routines->by_name);
-    sl_map_release(&routines->by_site);
+    free(routines->site_slots.numbers);
+}
+
+/* For code without a symbol. Returns NULL if memory runs out. */
+static char *name_by_image(const struct sl_routine *routine)
+{
+    const char *image = sl_base_name(routine->entry->image->name);
+
+    return routine->kind == SL_ROUTINE_NAMELESS ? sl_format("%s+?", image)
+                                                : sl_format("%s+0x%" PRIx64, image, routine->start);
+}
+
+bool sl_routines_update_names(struct sl_routines *routines)
+{
+    SL_EACH (routine, routines->list) {
+        if (!routine->entry || routine->function)
+            continue;
+
+        char *name = name_by_image(routine);
+        if (!name)
+            return false;
+        free((char *)routine->name);
+        routine->name = name;
+    }
+    return true;
 }
 
 static uint32_t nameless_of_entry(struct sl_routines *routines, struct sl_image_counts *entry)
@@ -68,12 +92,11 @@ static uint32_t nameless_of_entry(struct sl_routines *routines, struct sl_image_
 
     if (!known)
         return fail(routines);
-    if (!*known)
-        return add(routines, known,
-                   (struct sl_routine){.name = sl_format("%s+?", sl_base_name(entry->image->name)),
-                                       .entry = entry,
-                                       .binary = binary,
-                                       .kind = SL_ROUTINE_NAMELESS});
+    if (!*known) {
+        struct sl_routine routine = {.entry = entry, .binary = binary, .kind = SL_ROUTINE_NAMELESS};
+        routine.name = name_by_image(&routine);
+        return add(routines, known, routine);
+    }
     routines->list.items[*known].binary = binary; /* a later capture can bring a better file */
     return (uint32_t)*known;
 }
@@ -106,7 +129,7 @@ static uint32_t routine_at(struct sl_routines *routines, uint32_t nameless, uint
         routine.is_fragment = function->is_stub || strstr(function->symbol, ".cold");
     } else {
         routine.kind = SL_ROUTINE_ADDRESS;
-        routine.name = sl_format("%s+0x%" PRIx64, sl_base_name(routine.entry->image->name), start);
+        routine.name = name_by_image(&routine);
     }
     return add(routines, known, routine);
 }
@@ -152,17 +175,31 @@ uint32_t sl_routine_entered_at(struct sl_routines *routines, const struct sl_cod
     return routine_at(routines, point->home, point->link_address, NULL);
 }
 
+static uint32_t hash_of_site(const void *sites, uint32_t number)
+{
+    return sl_hash(((const uint64_t *)sites)[number - 1]);
+}
+
 uint32_t sl_call_site_at(struct sl_routines *routines, uint64_t link_address)
 {
-    if (!routines->numbers_sites || link_address == SL_MAP_NO_KEY ||
-        routines->sites.count >= SL_MAX_CALL_SITES - 1)
-        return 0;
+    struct sl_slots *slots = &routines->site_slots;
 
-    uint64_t *known = sl_map_at(&routines->by_site, link_address);
-    if (known && !*known && SL_APPEND(routines->sites, link_address))
-        *known = routines->sites.count;
-    routines->out_of_memory |= !known || !*known;
-    return known ? (uint32_t)*known : 0;
+    if (!routines->numbers_sites || routines->sites.count >= SL_MAX_CALL_SITES - 1)
+        return 0;
+    if (!SL_RESERVE(routines->sites, 1) ||
+        !sl_slots_reserve(slots, routines->sites.count, routines->sites.items, hash_of_site)) {
+        routines->out_of_memory = true;
+        return 0;
+    }
+
+    uint32_t *slot = sl_home_slot(slots, sl_hash(link_address));
+    while (*slot && routines->sites.items[*slot - 1] != link_address)
+        slot = sl_next_slot(slots, slot);
+    if (!*slot) {
+        routines->sites.items[routines->sites.count++] = link_address;
+        *slot = (uint32_t)routines->sites.count;
+    }
+    return *slot;
 }
 
 bool sl_filter_has_routine(const struct sl_filter *filter, const struct sl_routine *routine)

@@ -3,6 +3,7 @@
 #define SL_ANALYSIS_STACKS_ROUTINES_H
 
 #include "analysis/counts.h"
+#include "analysis/stacks/slots.h"
 
 enum sl_routine_kind {
     SL_ROUTINE_FUNCTION,
@@ -16,7 +17,8 @@ enum sl_routine_kind {
 /* The routines that always exist. */
 enum { SL_NO_ROUTINE, SL_UNKNOWN_CALLERS, SL_MISSING_CODE, SL_DEEPER_CALLS, SL_OTHER_STACKS };
 
-enum { SL_MAX_ROUTINES = 1 << 21, SL_MAX_CALL_SITES = 1 << 21 };
+enum { SL_ROUTINE_BITS = 21, SL_CALL_SITE_BITS = 21 };
+enum { SL_MAX_ROUTINES = 1 << SL_ROUTINE_BITS, SL_MAX_CALL_SITES = 1 << SL_CALL_SITE_BITS };
 
 struct sl_routine {
     const char *name;
@@ -36,13 +38,18 @@ struct sl_routines {
     SL_ARRAY(struct sl_routine) list;
     SL_ARRAY(uint64_t) sites; /* link addresses, by number less one */
     struct sl_map by_image;   /* of the present capture, to its nameless routine */
-    struct sl_map by_address, by_name, by_site;
+    struct sl_map by_address, by_name;
+    struct sl_slots site_slots;
     bool out_of_memory; /* sticky; the answers since then are SL_MISSING_CODE */
 };
 
 /* False if memory runs out. */
 bool sl_routines_begin_capture(struct sl_routines *routines);
 void sl_routines_release(struct sl_routines *routines);
+
+/* Code without a symbol is named after its image, whose name can change when a copy of it runs.
+ * False if memory runs out. */
+bool sl_routines_update_names(struct sl_routines *routines);
 
 struct sl_code_point {
     uint64_t link_address;

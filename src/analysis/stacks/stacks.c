@@ -8,14 +8,21 @@
 
 #define NO_HOME UINT32_MAX /* matches no step */
 
-/* What the hot loop needs of an edge. Zeroed until the edge is first met. */
+enum { TRANSFER_BITS = 3, SIZE_BITS = 64 - TRANSFER_BITS - SL_CALL_SITE_BITS - SL_ROUTINE_BITS };
+
+_Static_assert(SL_RUNS_UNSEEN >> TRANSFER_BITS == 0, "a step must hold any transfer");
+
+/* All that the hot loop needs of an edge, in one place. Zeroed until the edge is first met. */
 struct step {
     uint32_t home;      /* none if the range spans several functions */
     uint32_t next_home; /* NO_HOME if what follows can change the stack */
     uint32_t instructions;
-    uint32_t site : 24; /* if it calls */
-    uint32_t transfer : 7;
-    bool is_plain_entry : 1; /* it starts a function, and not one of the setjmp family */
+    uint32_t hits; /* since they were last given to the graph */
+    uint64_t start;
+    uint64_t size : SIZE_BITS; /* if it calls; 0 if it is too large */
+    uint64_t transfer : TRANSFER_BITS;
+    uint64_t site : SL_CALL_SITE_BITS;  /* if it calls */
+    uint64_t entered : SL_ROUTINE_BITS; /* by a call, if that is known to be an ordinary entry */
 };
 
 struct sl_stacks {
@@ -27,6 +34,7 @@ struct sl_stacks {
     SL_ARRAY(struct step) steps;           /* by edge */
     SL_ARRAY(struct sl_code_point) points; /* by block, for the rules */
     uint32_t generation;
+    uint32_t ungiven_hits; /* no step has more */
     bool in_time_order;
     bool is_selected;
 };
@@ -224,42 +232,60 @@ static SL_NOINLINE void take_slowly(struct sl_stacks *stacks, const struct sl_gr
 
     uint32_t home = point->home;
     bool is_whole = part.instructions == range->instructions;
+    bool is_entry = is_whole && point->starts_function && !routines->list.items[home].saves_context;
     enum sl_transfer_of_control transfer = transfer_of(range);
+    uint64_t size = range->end - range->start;
     uint64_t last = point->link_address + part.size - part.last_size;
     stacks->steps.items[edge] =
         (struct step){.home = is_whole ? home : SL_NO_ROUTINE,
                       .next_home = transfer == SL_GOES_ON ? home : NO_HOME,
                       .instructions = range->instructions,
+                      .hits = stacks->steps.items[edge].hits,
+                      .start = range->start,
+                      .size = size >> SIZE_BITS ? 0 : size,
                       .site = transfer == SL_CALLS ? sl_call_site_at(routines, last) : 0,
                       .transfer = transfer,
-                      .is_plain_entry = is_whole && point->starts_function &&
-                                        !routines->list.items[home].saves_context};
+                      .entered = is_entry ? home : SL_NO_ROUTINE};
+}
+
+/* Code without a symbol gets its routine when it is first called. */
+static SL_NOINLINE bool name_entry(struct sl_stacks *stacks, uint32_t edge)
+{
+    struct sl_routines *routines = stacks->editor.routines;
+    struct step *step = &stacks->steps.items[edge];
+
+    if (routines->list.items[step->home].kind == SL_ROUTINE_NAMELESS)
+        step->entered = sl_routine_entered_at(routines, &stacks->points.items[edge / 2]);
+    return step->entered;
 }
 
 /* What the rules would do with the commonest ways from one edge to the next; false for others. */
-SL_INLINE bool take_short_cut(struct sl_stacks *stacks, const struct sl_graph *graph, uint32_t from,
-                              uint32_t to)
+SL_INLINE bool take_short_cut(struct sl_stacks *stacks, uint32_t from, uint32_t to)
 {
     struct sl_stack_editor *editor = &stacks->editor;
     struct sl_stack *stack = editor->stack;
-    const struct step *next = &stacks->steps.items[to];
-    enum sl_transfer_of_control transfer = stacks->steps.items[from].transfer;
+    const struct step *last = &stacks->steps.items[from], *next = &stacks->steps.items[to];
+    enum sl_transfer_of_control transfer = last->transfer;
 
     if (transfer == SL_CALLS) {
-        if (!next->is_plain_entry || stack->frames.count >= SL_MAX_FRAMES)
+        uint64_t return_address = last->start + last->size;
+        bool is_function = next->entered && next->entered == next->home;
+
+        if (stack->frames.count >= SL_MAX_FRAMES || !last->size ||
+            (!is_function &&
+             (next->start == return_address || (!next->entered && !name_entry(stacks, to)))))
             return false;
-        sl_stack_push(editor, next->home, next->home, graph->ranges[from].end,
-                      stacks->steps.items[from].site, SL_STACK_CALL);
+        sl_stack_push(editor, next->entered, next->home, return_address, last->site, SL_STACK_CALL);
         return true;
     }
     if (stack->frames.count < 2 || !next->home)
         return false;
 
     const struct sl_stack_frame *top = &SL_LAST(stack->frames);
-    bool returns = transfer == SL_RETURNS && top->return_address == graph->ranges[to].start &&
-                   top[-1].home == next->home;
+    bool returns =
+        transfer == SL_RETURNS && top->return_address == next->start && top[-1].home == next->home;
     bool jumps = transfer == SL_GOES_ON || transfer == SL_JUMPS;
-    if (!returns && !(jumps && next->is_plain_entry && next->home != top->home))
+    if (!returns && !(jumps && next->entered == next->home && next->home != top->home))
         return jumps && next->home == top->home;
     sl_stack_tell(editor, returns ? SL_STACK_RETURN : SL_STACK_JUMP);
     stack->frames.count--;
@@ -284,18 +310,22 @@ static SL_NOINLINE uint64_t take_by_rules(struct sl_stacks *stacks, const struct
 static void take_edges(struct sl_stacks *stacks, const struct sl_graph *graph, const uint32_t *edge,
                        const uint32_t *end)
 {
-    const struct step *steps = stacks->steps.items;
+    struct step *steps = stacks->steps.items;
     uint64_t instructions = take_by_rules(stacks, graph, *edge);
+    uint32_t hit = stacks->is_selected;
 
     for (;;) {
-        for (uint32_t home = steps[*edge].next_home; ++edge < end && steps[*edge].home == home;) {
-            instructions += steps[*edge].instructions;
-            home = steps[*edge].next_home;
+        for (struct step *step = &steps[*edge];; instructions += step->instructions) {
+            uint32_t home = step->next_home;
+
+            step->hits += hit;
+            if (++edge == end || (step = &steps[*edge])->home != home)
+                break;
         }
         count(stacks, instructions);
         if (edge == end)
             break;
-        if (SL_LIKELY(take_short_cut(stacks, graph, edge[-1], *edge))) {
+        if (SL_LIKELY(take_short_cut(stacks, edge[-1], *edge))) {
             instructions = steps[*edge].instructions;
         } else {
             depart(stacks, graph, edge[-1]);
@@ -303,6 +333,15 @@ static void take_edges(struct sl_stacks *stacks, const struct sl_graph *graph, c
         }
     }
     depart(stacks, graph, end[-1]);
+}
+
+void sl_stacks_give_hits(struct sl_stacks *stacks, const struct sl_graph *graph)
+{
+    for (size_t edge = 0; stacks->ungiven_hits && edge < stacks->steps.count; edge++) {
+        graph->counts[edge / 2].hits[edge % 2] += stacks->steps.items[edge].hits;
+        stacks->steps.items[edge].hits = 0;
+    }
+    stacks->ungiven_hits = 0;
 }
 
 bool sl_stacks_add_ranges(struct sl_stacks *stacks, struct sl_stack_origin origin,
@@ -317,6 +356,9 @@ bool sl_stacks_add_ranges(struct sl_stacks *stacks, struct sl_stack_origin origi
     if (stack->departure.is_interrupted || !stack->frames.count)
         stack->resumed_at = stack->instructions;
     stacks->is_selected = origin.is_selected;
+    if (count > UINT32_MAX - stacks->ungiven_hits)
+        sl_stacks_give_hits(stacks, graph);
+    stacks->ungiven_hits += (uint32_t)count;
     take_edges(stacks, graph, edges, edges + count);
     stack->departure.target = target_of(graph, edges[count - 1]);
     return has_memory(stacks);

@@ -123,6 +123,10 @@ bool sl_stacks_add_ranges(struct sl_stacks *stacks, struct sl_stack_origin origi
 bool sl_stacks_add_element(struct sl_stacks *stacks, struct sl_stack_origin origin,
                            const struct sl_element *element);
 
+/* Adds to the graph's counts how often each range has been selected since the last such call, which
+ * must have come just before any clearing of the graph. */
+void sl_stacks_give_hits(struct sl_stacks *stacks, const struct sl_graph *graph);
+
 /* At the end of the trace: every frame that is left is lost. */
 bool sl_stacks_finish(struct sl_stacks *stacks);
 

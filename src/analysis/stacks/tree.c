@@ -2,21 +2,45 @@
 
 #include <stdlib.h>
 
+static uint32_t hash_of_node(const void *nodes, uint32_t number)
+{
+    return ((const struct sl_call_node *)nodes)[number].hash;
+}
+
+/* The child's slot, or else the free one that it would take. */
+static uint32_t *find_slot(const struct sl_call_tree *tree, uint32_t parent, uint32_t routine,
+                           uint32_t site)
+{
+    const struct sl_call_node *nodes = tree->nodes.items;
+    uint32_t *slot = sl_home_slot(&tree->slots, sl_call_hash(nodes[parent].hash, routine, site));
+
+    while (*slot && !sl_call_node_is(&nodes[*slot], parent, routine, site))
+        slot = sl_next_slot(&tree->slots, slot);
+    return slot;
+}
+
 uint32_t sl_call_tree_child(struct sl_call_tree *tree, uint32_t parent, uint32_t routine,
                             uint32_t site)
 {
-    uint64_t *known = sl_map_promote(&tree->children, sl_call_key(parent, routine, site));
-
-    if (known && *known)
-        return (uint32_t)*known;
-    if (!known || !SL_EXTEND(tree->nodes, 1) || !SL_RESERVE(tree->nodes, 1))
+    if (!SL_EXTEND(tree->nodes, 1) || !SL_RESERVE(tree->nodes, 1) ||
+        !sl_slots_reserve(&tree->slots, tree->nodes.count, tree->nodes.items, hash_of_node))
         return 0;
-    tree->nodes.items[tree->nodes.count] =
-        (struct sl_call_node){.parent = parent,
-                              .routine = routine,
-                              .site = site,
-                              .depth = tree->nodes.items[parent].depth + 1};
-    return (uint32_t)(*known = tree->nodes.count++);
+
+    const struct sl_call_node *above = &tree->nodes.items[parent];
+    uint32_t hash = sl_call_hash(above->hash, routine, site);
+    uint32_t *slot = find_slot(tree, parent, routine, site), node = *slot;
+
+    if (!node) {
+        node = (uint32_t)tree->nodes.count++;
+        tree->nodes.items[node] = (struct sl_call_node){.parent = parent,
+                                                        .routine = routine,
+                                                        .site = site,
+                                                        .depth = above->depth + 1,
+                                                        .hash = hash};
+    }
+    /* It moves to the slot that a search tries first. Those between the two are all taken. */
+    *slot = *sl_home_slot(&tree->slots, hash);
+    return *sl_home_slot(&tree->slots, hash) = node;
 }
 
 uint32_t sl_call_tree_limited_child(struct sl_call_tree *tree, uint32_t parent, uint32_t routine,
@@ -32,41 +56,41 @@ uint32_t sl_call_tree_limited_child(struct sl_call_tree *tree, uint32_t parent, 
         parent = sl_call_tree_child(tree, parent, SL_DEEPER_CALLS, site = 0);
         tree->is_abridged = true;
     }
-    if (tree->nodes.count >= SL_MAX_STACKS &&
-        !sl_map_find(&tree->children, sl_call_key(parent, routine, site))) {
+    if (tree->nodes.count >= SL_MAX_STACKS && !*find_slot(tree, parent, routine, site)) {
         parent = sl_call_tree_child(tree, 0, SL_OTHER_STACKS, site = 0);
         tree->is_abridged = true;
     }
     return above && !parent ? 0 : sl_call_tree_child(tree, parent, routine, site);
 }
 
-void sl_call_tree_finish(struct sl_call_tree *tree)
+bool sl_call_tree_finish(struct sl_call_tree *tree)
 {
-    sl_map_release(&tree->children);
-    for (size_t i = tree->nodes.count; i-- > 1;) {
-        struct sl_call_node *node = &tree->nodes.items[i];
-        struct sl_call_node *parent = &tree->nodes.items[node->parent];
+    free(tree->slots.numbers);
+    tree->slots = (struct sl_slots){0};
+    tree->subtrees = calloc(tree->nodes.count + 1, sizeof *tree->subtrees);
+    for (size_t i = tree->nodes.count; tree->subtrees && i-- > 1;) {
+        const struct sl_call_node *node = &tree->nodes.items[i];
+        struct sl_subtree *own = &tree->subtrees[i], *parent = &tree->subtrees[node->parent];
 
-        node->total += node->instructions;
-        if (!node->total)
+        own->total += node->instructions;
+        if (!own->total)
             continue;
-        parent->total += node->total;
-        node->next_sibling = parent->first_child;
+        parent->total += own->total;
+        own->next_sibling = parent->first_child;
         parent->first_child = (uint32_t)i;
     }
+    return tree->subtrees;
 }
 
 uint32_t sl_call_tree_next(const struct sl_call_tree *tree, uint32_t node)
 {
-    const struct sl_call_node *nodes = tree->nodes.items;
+    const struct sl_subtree *subtrees = tree->subtrees;
 
-    if (!tree->nodes.count)
-        return 0;
-    if (nodes[node].first_child)
-        return nodes[node].first_child;
-    while (node && !nodes[node].next_sibling)
-        node = nodes[node].parent;
-    return nodes[node].next_sibling;
+    if (subtrees[node].first_child)
+        return subtrees[node].first_child;
+    while (node && !subtrees[node].next_sibling)
+        node = tree->nodes.items[node].parent;
+    return subtrees[node].next_sibling;
 }
 
 bool sl_call_tree_sum_inclusive(const struct sl_call_tree *tree, const uint32_t *groups,
@@ -85,7 +109,7 @@ bool sl_call_tree_sum_inclusive(const struct sl_call_tree *tree, const uint32_t 
         path[node->depth] = i;
         if (earlier && depth < node->depth && path[depth] == earlier)
             continue;
-        sums[group] += node->total;
+        sums[group] += tree->subtrees[i].total;
         counted[group] = i;
     }
     free(counted);
@@ -95,6 +119,7 @@ bool sl_call_tree_sum_inclusive(const struct sl_call_tree *tree, const uint32_t 
 void sl_call_tree_release(struct sl_call_tree *tree)
 {
     free(tree->nodes.items);
-    sl_map_release(&tree->children);
+    free(tree->subtrees);
+    free(tree->slots.numbers);
     *tree = (struct sl_call_tree){0};
 }

@@ -13,23 +13,40 @@ enum {
 struct sl_call_node {
     uint64_t instructions; /* with exactly this stack */
     uint64_t calls;
-    uint64_t total; /* once finished: with its descendants' */
-    uint32_t parent, routine;
-    uint32_t site; /* the number of the call's place, or 0 */
-    uint32_t depth;
-    uint32_t first_child, next_sibling; /* once finished; 0 for none */
+    uint64_t routine : SL_ROUTINE_BITS;
+    uint64_t site : SL_CALL_SITE_BITS; /* the number of the call's place, or 0 */
+    uint64_t depth : 64 - SL_ROUTINE_BITS - SL_CALL_SITE_BITS;
+    uint32_t parent;
+    union {
+        uint32_t hash;     /* of its whole stack */
+        uint32_t moved_to; /* a node of another tree, once this one is given up */
+    };
+};
+
+/* Kept apart from the node, so that it takes no memory while the decoder needs it. */
+struct sl_subtree {
+    uint64_t total;                     /* instructions, with the descendants' */
+    uint32_t first_child, next_sibling; /* 0 for none */
 };
 
 /* Node 0 is the root. */
 struct sl_call_tree {
     SL_ARRAY(struct sl_call_node) nodes;
-    struct sl_map children;
-    bool is_abridged; /* by one of the limits */
+    struct sl_slots slots;       /* of the nodes, until it is finished */
+    struct sl_subtree *subtrees; /* by node, once it is finished */
+    bool is_abridged;            /* by one of the limits */
 };
 
-SL_INLINE uint64_t sl_call_key(uint32_t parent, uint32_t routine, uint32_t site)
+/* It follows from the frames alone, so the search for a callee need not wait for its caller's. */
+SL_INLINE uint32_t sl_call_hash(uint32_t parent_hash, uint32_t routine, uint32_t site)
 {
-    return ((uint64_t)parent * SL_MAX_CALL_SITES + site) * SL_MAX_ROUTINES + routine;
+    return sl_hash(((uint64_t)routine * SL_MAX_CALL_SITES + site) ^ (uint64_t)parent_hash << 32);
+}
+
+SL_INLINE bool sl_call_node_is(const struct sl_call_node *node, uint32_t parent, uint32_t routine,
+                               uint32_t site)
+{
+    return node->parent == parent && node->routine == routine && node->site == site;
 }
 
 /* These return 0 if memory runs out. */
@@ -42,12 +59,12 @@ uint32_t sl_call_tree_child(struct sl_call_tree *tree, uint32_t parent, uint32_t
 uint32_t sl_call_tree_limited_child(struct sl_call_tree *tree, uint32_t parent, uint32_t routine,
                                     uint32_t site);
 
-/* Works out the totals and the links. Nodes without instructions are not linked. */
-void sl_call_tree_finish(struct sl_call_tree *tree);
+/* Works out the subtrees; those without instructions are not linked. False if memory runs out. */
+bool sl_call_tree_finish(struct sl_call_tree *tree);
 
 static inline uint64_t sl_call_tree_total(const struct sl_call_tree *tree)
 {
-    return tree->nodes.count ? tree->nodes.items[0].total : 0;
+    return tree->subtrees[0].total;
 }
 
 /* Steps through a finished tree, parents first, from node 0 until it gives 0 again. */

@@ -187,6 +187,11 @@ static bool finish(struct sl_lister *lister)
     return sl_stacks_finish(stacks_of(lister));
 }
 
+static void give_hits(void *lister, const struct sl_graph *graph)
+{
+    sl_stacks_give_hits(stacks_of(lister), graph);
+}
+
 /* Frames tell of exceptions, and the start of each line tells of the thread. */
 #define TOLD_OTHERWISE                                                                             \
     (SL_KIND_BIT(SL_ELEMENT_EXCEPTION) | SL_KIND_BIT(SL_ELEMENT_VECTOR) |                          \
@@ -206,7 +211,7 @@ const struct sl_listing_view sl_calls_view = {
 
 enum sl_status sl_follow_stacks(const struct sl_job *job, const struct sl_filter *filter,
                                 struct sl_routines *routines, struct sl_stack_observer observer,
-                                struct sl_result *result)
+                                bool counts_ranges, struct sl_result *result)
 {
     struct sl_listing_view view = sl_calls_view;
     struct sl_listing listing = {.view = &view,
@@ -218,5 +223,6 @@ enum sl_status sl_follow_stacks(const struct sl_job *job, const struct sl_filter
 
     view.shown_kinds = 0;
     view.finish = finish;
+    view.give_hits = counts_ranges ? give_hits : NULL;
     return sl_list(job, &listing, result);
 }

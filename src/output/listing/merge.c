@@ -78,6 +78,8 @@ static enum sl_status open_lane(struct merge *merge, uint32_t source)
     }
     entrant->merge = merge;
     job.graph = merge->graph;
+    job.give_hits = listing->view->give_hits;
+    job.hits_user = &merge->lister;
     job.progress = add_progress;
     job.progress_user = entrant;
     SL_TRY(sl_lane_open(&entrant->lane, &job, source));

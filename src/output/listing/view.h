@@ -46,6 +46,9 @@ struct sl_listing_view {
 
     /* Optional, and not for a parallel view. Follows the last element; false if memory runs out. */
     bool (*finish)(struct sl_lister *lister);
+
+    /* Likewise. It becomes the job's: see pipeline/job.h. */
+    void (*give_hits)(void *lister, const struct sl_graph *graph);
 };
 
 /* The elements after which the next range need not follow from the previous one. */

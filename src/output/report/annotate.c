@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_INSTRUCTIONS = 20000, CONTEXT_LINES = 3 };
+enum { ANNOTATED_FUNCTIONS = 40, MOST_INSTRUCTIONS = 20000, CONTEXT_LINES = 3 };
 
 struct source {
     const char *path;
@@ -106,13 +106,11 @@ static bool write_source(FILE *out, struct source *source, struct sl_binary *bin
     return ok;
 }
 
-bool sl_write_annotation(FILE *out, const struct sl_flat_row *row,
-                         struct sl_disassembler *disassembler)
+static bool write_annotation(FILE *out, const struct sl_flat_row *row, sl_executed_list list,
+                             struct sl_disassembler *disassembler)
 {
-    sl_executed_list list = {0};
     source_list sources = {0};
-    bool ok = sl_list_executed(&list, row->entry->runs.items, row->entry->runs.count, row->binary,
-                               row->start, row->end);
+    bool ok = true;
 
     fprintf(out, "{\"is_cut\":%s,\"code\":[", list.count > MOST_INSTRUCTIONS ? "true" : "false");
     for (size_t i = 0; ok && i < SL_MIN(list.count, MOST_INSTRUCTIONS); i++) {
@@ -127,6 +125,58 @@ bool sl_write_annotation(FILE *out, const struct sl_flat_row *row,
     }
     fputs("]}", out);
     free(sources.items);
-    free(list.items);
+    return ok;
+}
+
+/* Of a row that is too long, it lists little more than is shown. */
+static bool add_run(sl_executed_list *list, const struct sl_flat_row *row,
+                    const struct sl_counted_run *run)
+{
+    uint64_t end =
+        list->count > MOST_INSTRUCTIONS ? list->items[MOST_INSTRUCTIONS].link_address : row->end;
+
+    return sl_add_executed(list, *run, row->binary, row->start, end);
+}
+
+/* One pass over an image's runs serves all of its rows. */
+static bool list_image(sl_executed_list *lists, const struct sl_flat_row *rows, size_t count)
+{
+    for (struct sl_run_cursor at = sl_runs_of(rows->entry); sl_next_run(&at);) {
+        uint64_t start = sl_binary_link_address(rows->binary, at.run.start);
+
+        for (size_t i = 0; i < count; i++) {
+            bool overlaps = start < rows[i].end && start + at.run.size > rows[i].start;
+            if (overlaps && rows[i].entry == rows->entry && !add_run(&lists[i], &rows[i], &at.run))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool is_first_of_its_image(const struct sl_flat_row *rows, size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (rows[i].entry == rows[index].entry)
+            return false;
+    return true;
+}
+
+bool sl_write_annotations(FILE *out, const struct sl_flat *flat,
+                          struct sl_disassembler *disassembler)
+{
+    const struct sl_flat_row *rows = flat->rows.items;
+    size_t count = SL_MIN(flat->rows.count, ANNOTATED_FUNCTIONS);
+    sl_executed_list lists[ANNOTATED_FUNCTIONS] = {0};
+    bool ok = true;
+
+    fputc('[', out);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ",\n" : "", out);
+        ok = ok &&
+             (!is_first_of_its_image(rows, i) || list_image(lists + i, rows + i, count - i)) &&
+             write_annotation(out, &rows[i], lists[i], disassembler);
+        free(lists[i].items);
+    }
+    fputs("]\n", out);
     return ok;
 }

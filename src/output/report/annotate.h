@@ -6,10 +6,10 @@
 
 #include <stdio.h>
 
-/* Writes a JSON object. "code" has [address, count, text, file, line] for each instruction that
- * ran, and "files" has each source file's path and its lines around those. False if memory runs
- * out. */
-bool sl_write_annotation(FILE *out, const struct sl_flat_row *row,
-                         struct sl_disassembler *disassembler);
+/* Writes a JSON array, with an object for each of the first rows. "code" has [address, count, text,
+ * file, line] for each instruction that ran, and "files" has each source file's path and its lines
+ * around those. False if memory runs out. */
+bool sl_write_annotations(FILE *out, const struct sl_flat *flat,
+                          struct sl_disassembler *disassembler);
 
 #endif

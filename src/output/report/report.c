@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LISTED_FUNCTIONS = 2000, ANNOTATED_FUNCTIONS = 40, MOST_FLAME_NODES = 60000 };
+enum { LISTED_FUNCTIONS = 2000, MOST_FLAME_NODES = 60000 };
 
 /* The files of this folder, embedded by the build. */
 extern const char sl_page_html[], sl_page_css[], sl_page_js[], sl_flame_js[];
@@ -84,8 +84,8 @@ static uint64_t flame_threshold(const struct sl_call_tree *tree)
 {
     for (uint64_t threshold = 1;; threshold *= 2) {
         size_t count = 0;
-        SL_EACH (node, tree->nodes)
-            count += node->total >= threshold;
+        for (size_t i = 0; i < tree->nodes.count; i++)
+            count += tree->subtrees[i].total >= threshold;
         if (count <= MOST_FLAME_NODES)
             return threshold;
     }
@@ -108,9 +108,11 @@ static void write_flame(FILE *out, const struct sl_call_profile *profile)
     fprintf(out, "],\n\"nodes\":[[0,0,%" PRIu64 ",0,0]", sl_call_tree_total(tree));
     for (uint32_t i = 0; (i = sl_call_tree_next(tree, i));) {
         const struct sl_call_node *node = &tree->nodes.items[i];
-        if (node->total >= threshold)
+        uint64_t total = tree->subtrees[i].total;
+        if (total >= threshold)
             fprintf(out, ",[%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 "]",
-                    node->depth, node->routine, node->total, node->instructions, node->calls);
+                    (uint32_t)node->depth, (uint32_t)node->routine, total, node->instructions,
+                    node->calls);
     }
     fputs("]}\n", out);
 }
@@ -128,12 +130,7 @@ static bool write_functions(FILE *out, const struct sl_call_profile *profile,
     end_data(out);
 
     begin_data(out, "annotations");
-    fputc('[', out);
-    for (size_t i = 0; ok && i < SL_MIN(flat.rows.count, ANNOTATED_FUNCTIONS); i++) {
-        fputs(i ? ",\n" : "", out);
-        ok = sl_write_annotation(out, &flat.rows.items[i], disassembler);
-    }
-    fputs("]\n", out);
+    ok = ok && sl_write_annotations(out, &flat, disassembler);
     end_data(out);
     free(flat.rows.items);
     return ok;
