@@ -191,23 +191,32 @@ void sl_flow_cycles(struct sl_flow *flow, struct sl_cycles cycles, uint64_t offs
                       offset);
 }
 
-void sl_flow_cycles_of(struct sl_flow *flow, enum sl_payer payer, struct sl_cycles cycles,
-                       uint64_t offset)
+void sl_flow_list_cycles(struct sl_flow *flow, size_t after, enum sl_payer payer,
+                         struct sl_cycles cycles, uint64_t offset)
 {
     struct sl_element *kept = add_element(flow, SL_ELEMENT_CYCLES);
-    uint32_t block = payer == SL_NEXT_RANGE_PAYS     ? flow->block
-                     : payer == SL_LATEST_RANGE_PAYS ? flow->last_edge / 2
-                                                     : SL_BLOCK_LOST;
 
     flow->totals.cycles += cycles.count;
-    sl_flow_count(flow, &flow->graph->counts[block].cycles, cycles.count);
-    flow->prepaid_cycles = payer == SL_NEXT_RANGE_PAYS ? cycles.count : 0;
     if (!kept)
         return;
     /* Built in place: copying fields that were only just stored would stall. */
     *kept = (struct sl_element){SL_ELEMENT_CYCLES, flow->trace_id, flow->source, .cycles = cycles,
                                 .offset = offset};
-    SL_LAST(flow->trail.events).payer = block >= SL_BLOCK_FIRST_REAL ? payer : SL_NO_PAYER;
+    SL_LAST(flow->trail.events).after = (uint32_t)after;
+    SL_LAST(flow->trail.events).payer = (uint8_t)payer;
+}
+
+void sl_flow_cycles_of(struct sl_flow *flow, enum sl_payer payer, struct sl_cycles cycles,
+                       uint64_t offset)
+{
+    uint32_t block = payer == SL_NEXT_RANGE_PAYS     ? flow->block
+                     : payer == SL_LATEST_RANGE_PAYS ? flow->last_edge / 2
+                                                     : SL_BLOCK_LOST;
+
+    sl_flow_count(flow, &flow->graph->counts[block].cycles, cycles.count);
+    flow->prepaid_cycles = payer == SL_NEXT_RANGE_PAYS ? cycles.count : 0;
+    sl_flow_list_cycles(flow, flow->trail.edges.count,
+                        block >= SL_BLOCK_FIRST_REAL ? payer : SL_NO_PAYER, cycles, offset);
 }
 
 void sl_flow_exception_in_place(struct sl_flow *flow, const struct sl_exception *exception,

@@ -169,6 +169,16 @@ void sl_flow_cycles(struct sl_flow *flow, struct sl_cycles cycles, uint64_t offs
 void sl_flow_cycles_of(struct sl_flow *flow, enum sl_payer payer, struct sl_cycles cycles,
                        uint64_t offset);
 
+/* For an ordered flow: cycles that came after the first `after` edges of the trail, and after all
+ * of its events. */
+void sl_flow_list_cycles(struct sl_flow *flow, size_t after, enum sl_payer payer,
+                         struct sl_cycles cycles, uint64_t offset);
+
+SL_INLINE bool sl_flow_lists_cycles(const struct sl_flow *flow)
+{
+    return flow->options.kinds & SL_KIND_BIT(SL_ELEMENT_CYCLES);
+}
+
 /* Reports the exception and loses the address; the next one is reported as its vector. */
 void sl_flow_exception(struct sl_flow *flow, const struct sl_exception *exception, uint64_t offset);
 

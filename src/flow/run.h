@@ -327,7 +327,7 @@ SL_INLINE bool sl_run_cycles(struct sl_run *run, uint32_t count, bool of_next)
 {
     struct sl_flow *flow = run->flow;
 
-    if (flow->options.kinds & SL_KIND_BIT(SL_ELEMENT_CYCLES))
+    if (sl_flow_lists_cycles(flow))
         return false;
     flow->totals.cycles += count;
     flow->totals.elements[SL_ELEMENT_CYCLES]++;

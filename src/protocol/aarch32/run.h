@@ -10,12 +10,12 @@ static inline bool sl_aarch32_can_run(const struct sl_aarch32_decoder *decoder,
                                       struct sl_flow *flow, struct sl_input *input)
 {
     const struct sl_aarch32_history *history = &decoder->parser.history;
-    bool lists_cycles = decoder->parser.config.cycle_accurate &&
-                        (flow->options.kinds & SL_KIND_BIT(SL_ELEMENT_CYCLES));
+    bool lists_cycles_alone = decoder->parser.config.cycle_accurate && sl_flow_lists_cycles(flow) &&
+                              !flow->options.ordered;
 
     if (history->alignment == SL_ALIGNMENT_UNKNOWN)
         sl_aarch32_skip_unsynced(flow, input);
-    return decoder->phase == SL_AARCH32_FOLLOWS && !lists_cycles &&
+    return decoder->phase == SL_AARCH32_FOLLOWS && !lists_cycles_alone &&
            history->alignment != SL_ALIGNMENT_DOUBTFUL && history->known_bits == 32 &&
            history->isa <= SL_ISA_T32 && !history->alt_isa && !flow->options.resync_on_mismatch;
 }

@@ -155,6 +155,26 @@ static void share_cycles(struct sl_flow *flow, const struct walk *walk, unsigned
         counts[walk->edges[i] / 2].cycles += weight * (uint16_t)(starts[i + 1] - starts[i]);
 }
 
+/* The same as elements, one for each atom or stall. */
+static void list_cycles(struct sl_flow *flow, const struct walk *walk, struct sl_input *input,
+                        struct progress done)
+{
+    const union sl_etm3_sums *before = walk->scan.before;
+    size_t first = flow->trail.edges.count - done.atoms;
+
+    for (unsigned i = 0; i < done.size; i++) {
+        union sl_etm3_sums own = {.word = before[i + 1].word - before[i].word};
+        unsigned spreads = own.atoms == own.cycles;
+        struct sl_cycles cycles = {spreads ? 1 : own.cycles, true, own.atoms != 0};
+        uint64_t offset = sl_aarch32_offset(input, walk->bytes + i);
+
+        for (unsigned atom = 0; atom < own.atoms + own.stalls; atom++, cycles.count = spreads)
+            sl_flow_list_cycles(flow, first + before[i].atoms + atom,
+                                own.atoms ? SL_NEXT_RANGE_PAYS : SL_LATEST_RANGE_PAYS, cycles,
+                                offset);
+    }
+}
+
 static void stamp_ranges(struct sl_flow *flow, const struct walk *walk, struct sl_input *input,
                          struct progress done)
 {
@@ -168,12 +188,19 @@ static void stamp_ranges(struct sl_flow *flow, const struct walk *walk, struct s
     }
 }
 
+static bool lists_cycles(const struct sl_etm3 *etm3, const struct sl_flow *flow)
+{
+    return etm3->decoder.parser.config.cycle_accurate && sl_flow_lists_cycles(flow);
+}
+
 static void account_for(struct sl_etm3 *etm3, struct sl_flow *flow, const struct walk *walk,
                         struct sl_input *input, struct progress done)
 {
     union sl_etm3_sums sums = walk->scan.before[done.size];
 
-    if (etm3->decoder.parser.config.cycle_accurate) {
+    if (lists_cycles(etm3, flow)) {
+        list_cycles(flow, walk, input, done);
+    } else if (etm3->decoder.parser.config.cycle_accurate) {
         flow->totals.cycles += sums.cycles;
         flow->totals.elements[SL_ELEMENT_CYCLES] += sums.atoms + sums.stalls;
     }
@@ -226,7 +253,8 @@ static void alternate(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_inpu
 
     while (outcome != STOPPED && may_have_code(flow) && !sl_flow_wants_drain(flow)) {
         bool by_hops = !etm3->decoder.parser.config.cycle_accurate && sl_flow_wants_hops(flow);
-        size_t size = SL_MIN(input->size - input->at, SL_ETM3_SCAN_BYTES);
+        size_t size = SL_MIN(input->size - input->at,
+                             lists_cycles(etm3, flow) ? SL_TRAIL_EVENTS : SL_ETM3_SCAN_BYTES);
 
         if (by_hops)
             size = sl_etm3_hop_size(input->data + input->at, size) + 1;

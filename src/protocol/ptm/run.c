@@ -28,15 +28,23 @@ SL_INLINE void arrive(struct sl_run *run, struct sl_plain_target target, struct 
     *run = sl_run_begin(run->flow);
 }
 
-/* Takes the count at `at` if it is whole and valid, and returns its end; otherwise NULL. */
-SL_INLINE const uint8_t *take_count(struct sl_run *run, const uint8_t *at, const uint8_t *end)
+/* Takes the packet's count, which is at `at`, if it is whole and valid. Returns its end, or NULL.
+ */
+SL_INLINE const uint8_t *take_count(struct sl_run *run, const uint8_t *at, struct sl_input *input,
+                                    const uint8_t *packet, unsigned variant)
 {
+    bool of_next = run->block >= SL_BLOCK_FIRST_REAL;
     uint32_t count;
 
     at += sl_ptm_read_count(at, &count);
-    if (SL_UNLIKELY(at > end || count == SL_PTM_COUNT_OVERFLOWED))
+    if (SL_UNLIKELY(at > input->data + input->size || count == SL_PTM_COUNT_OVERFLOWED))
         return NULL;
-    sl_run_cycles(run, count, run->block >= SL_BLOCK_FIRST_REAL);
+    if (!sl_run_cycles(run, count, of_next) && (variant & SL_RUN_ORDERED)) {
+        sl_run_end(run, variant);
+        sl_flow_cycles(run->flow, (struct sl_cycles){count, true, of_next},
+                       sl_aarch32_offset(input, packet));
+        *run = sl_run_begin(run->flow);
+    }
     return at;
 }
 
@@ -56,13 +64,13 @@ SL_INLINE void follow(struct sl_aarch32_decoder *ptm, struct sl_flow *flow, stru
             struct sl_plain_target found = target;
             next = at + sl_read_plain_branch(at, true, &found);
             if (SL_UNLIKELY(next == at || next > end) ||
-                (counted && !(next = take_count(&run, next, end))))
+                (counted && !(next = take_count(&run, next, input, at, variant))))
                 break;
             target = found;
             go_on = follow_atoms(&run, SL_ATOM_TO_ADDRESS, input, at, variant);
             arrive(&run, target, input, at, variant);
         } else if (counted) {
-            if (SL_UNLIKELY(*at < 0x80 || !(next = take_count(&run, at, end))))
+            if (SL_UNLIKELY(*at < 0x80 || !(next = take_count(&run, at, input, at, variant))))
                 break;
             go_on = follow_atoms(&run, sl_ptm_counted_atom(*at), input, at, variant);
         } else {
@@ -73,6 +81,8 @@ SL_INLINE void follow(struct sl_aarch32_decoder *ptm, struct sl_flow *flow, stru
                 follow_atoms(&run, sl_atom_header(&ptm->parser, *at)->atoms, input, at, variant);
         }
         at = next;
+        if (counted && (variant & SL_RUN_ORDERED))
+            go_on &= flow->trail.events.count < SL_TRAIL_EVENTS;
     }
     sl_run_end(&run, variant);
     sl_aarch32_set_last_target(ptm, target);
