@@ -1,8 +1,7 @@
-/* The sums travel as a renderer's text, which drops those of pieces that are decoded again. */
 #include "analysis/thread_sums.h"
 
 #include "analysis/passage.h"
-#include "pipeline/render.h"
+#include "pipeline/digest.h"
 
 #include <stdlib.h>
 
@@ -14,7 +13,12 @@
 struct sum {
     uint64_t instructions, cycles;
     int64_t owner;
-    uint64_t source;
+};
+
+/* A sum for each turn of a thread. */
+struct digest {
+    SL_ARRAY(struct sum) turns;
+    uint32_t source;
 };
 
 struct summer {
@@ -24,25 +28,6 @@ struct summer {
     struct sl_map by_thread; /* to 1 + an index in `sums` */
     struct sl_map by_source; /* the same for its latest range's thread, or 0 */
 };
-
-static void *share(void *summer)
-{
-    return summer;
-}
-
-static void keep(void *summer)
-{
-    (void)summer;
-}
-
-static bool put_sum(sl_text *out, const struct sum *sum)
-{
-    if (!SL_RESERVE(*out, sizeof *sum))
-        return false;
-    memcpy(out->items + out->count, sum, sizeof *sum);
-    out->count += sizeof *sum;
-    return true;
-}
 
 static uint64_t instructions_in(const struct sl_passage *passage, const struct sl_range *ranges)
 {
@@ -61,24 +46,31 @@ static int64_t owner_of(const struct summer *summer, const struct sl_passage *pa
 }
 
 /* Cycles that the latest range pays can come after a switch, and in a later batch. */
-static bool sum_batch(void *user, const struct sl_batch *batch, sl_text *out)
+static bool sum_batch(const void *summer, void *to, const struct sl_batch *batch)
 {
-    struct sum sum = {.owner = AS_BEFORE, .source = batch->source};
+    struct digest *digest = to;
 
+    digest->source = batch->source;
+    if (!digest->turns.count && !SL_APPEND(digest->turns, (struct sum){.owner = AS_BEFORE}))
+        return false;
     for (struct sl_passage passage = {0}; sl_next_passage(batch->trail, &passage);) {
         bool has_range = passage.count || passage.payer == SL_NEXT_RANGE_PAYS;
-        int64_t owner = has_range ? owner_of(user, &passage) : sum.owner;
+        int64_t before = SL_LAST(digest->turns).owner;
+        int64_t owner = has_range ? owner_of(summer, &passage) : before;
 
-        if (owner != sum.owner) {
-            if (!put_sum(out, &sum))
-                return false;
-            sum = (struct sum){.owner = owner, .source = batch->source};
-        }
-        sum.instructions += instructions_in(&passage, batch->graph->ranges);
+        if (owner != before && !SL_APPEND(digest->turns, (struct sum){.owner = owner}))
+            return false;
+        SL_LAST(digest->turns).instructions += instructions_in(&passage, batch->graph->ranges);
         if (passage.ending && passage.payer != SL_NO_PAYER)
-            sum.cycles += passage.ending->cycles.count;
+            SL_LAST(digest->turns).cycles += passage.ending->cycles.count;
     }
-    return put_sum(out, &sum);
+    return true;
+}
+
+static void release_digest(void *digest)
+{
+    free(((struct digest *)digest)->turns.items);
+    *(struct digest *)digest = (struct digest){0};
 }
 
 /* Returns 1 + an index in `sums`, or 0 if memory runs out. */
@@ -91,24 +83,22 @@ static uint64_t number_thread(struct summer *summer, int64_t thread)
     return known ? *known : 0;
 }
 
-static bool add_sums(void *user, const char *text, size_t size)
+static bool take_digest(void *user, const void *from)
 {
     struct summer *summer = user;
-    struct sum sum;
+    const struct digest *digest = from;
+    uint64_t *latest = sl_map_at(&summer->by_source, digest->source);
 
-    for (size_t at = 0; at < size; at += sizeof sum) {
-        memcpy(&sum, text + at, sizeof sum);
-
-        uint64_t *latest = sl_map_at(&summer->by_source, sum.source);
-        if (!latest)
-            return false;
-        if (sum.owner == NOBODY)
+    if (!latest)
+        return false;
+    SL_EACH (turn, digest->turns) {
+        if (turn->owner == NOBODY)
             *latest = 0;
-        else if (sum.owner != AS_BEFORE && !(*latest = number_thread(summer, sum.owner)))
+        else if (turn->owner != AS_BEFORE && !(*latest = number_thread(summer, turn->owner)))
             return false;
         if (*latest) {
-            summer->sums.items[*latest - 1].instructions += sum.instructions;
-            summer->sums.items[*latest - 1].cycles += sum.cycles;
+            summer->sums.items[*latest - 1].instructions += turn->instructions;
+            summer->sums.items[*latest - 1].cycles += turn->cycles;
         }
     }
     return true;
@@ -132,16 +122,19 @@ enum sl_status sl_sum_threads(const struct sl_job *job, const struct sl_filter *
                               struct sl_result *result)
 {
     struct summer summer = {.capture = job->capture, .filter = filter};
-    struct sl_renderer renderer = {
-        .user = &summer, .open = share, .close = keep, .format = sum_batch, .write = add_sums};
+    struct sl_digester digester = {.user = &summer,
+                                   .size = sizeof(struct digest),
+                                   .add = sum_batch,
+                                   .take = take_digest,
+                                   .release = release_digest};
     struct sl_job own = *job;
 
     own.options.split_threads = false;
     own.options.kinds = SL_KIND_BIT(SL_ELEMENT_CONTEXT) | SL_KIND_BIT(SL_ELEMENT_CYCLES) |
                         (filter ? SL_KIND_BIT(SL_ELEMENT_TIMESTAMP) : 0);
 
-    enum sl_status status = sl_render(&own, &renderer, result);
-    if (status == SL_ERR_IO || (status == SL_OK && !add_ranges(&summer, result)))
+    enum sl_status status = sl_digest(&own, &digester, result);
+    if (status == SL_OK && !add_ranges(&summer, result))
         status = SL_ERR_MEMORY;
     free(summer.sums.items);
     sl_map_release(&summer.by_thread);

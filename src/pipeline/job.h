@@ -1,7 +1,8 @@
 /* What to decode and how, for any of the ways through a capture:
  *   walk.h    pull batches or packets in order, on this thread
  *   tally.h   counts by block, on all threads
- *   render.h  text in order, formatted on all threads */
+ *   render.h  text in order, formatted on all threads
+ *   digest.h  sums in order, made on all threads */
 #ifndef SL_PIPELINE_JOB_H
 #define SL_PIPELINE_JOB_H
 

@@ -45,6 +45,21 @@ enum sl_status sl_write_text(const struct sl_renderer *renderer, sl_text *text)
     return !size || renderer->write(renderer->user, text->items, size) ? SL_OK : SL_ERR_IO;
 }
 
+enum sl_status sl_deliver_digest(const struct sl_digester *digester, void *digest)
+{
+    bool taken = digester->take(digester->user, digest);
+
+    digester->release(digest);
+    return taken ? SL_OK : SL_ERR_MEMORY;
+}
+
+void sl_free_digest(const struct sl_digester *digester, void *digest)
+{
+    if (digest)
+        digester->release(digest);
+    free(digest);
+}
+
 static struct sl_stream *stream_of(const struct sl_leg *leg, const struct sl_hand *hand)
 {
     return hand->worker.streams[leg->piece.source];
@@ -52,21 +67,21 @@ static struct sl_stream *stream_of(const struct sl_leg *leg, const struct sl_han
 
 static bool carries(const struct sl_hand *hand)
 {
-    return hand->renderer && hand->renderer->save;
+    return hand->consumer.renderer && hand->consumer.renderer->save;
 }
 
 bool sl_baton_save(struct sl_baton *baton, const struct sl_hand *hand, uint32_t source)
 {
     baton->carried.count = 0;
     return sl_checkpoint_save(&baton->stream, hand->worker.streams[source]) &&
-           (!carries(hand) || hand->renderer->save(hand->cache, source, &baton->carried));
+           (!carries(hand) || hand->consumer.renderer->save(hand->cache, source, &baton->carried));
 }
 
 static enum sl_status take_baton(const struct sl_baton *baton, struct sl_hand *hand,
                                  uint32_t source)
 {
     sl_checkpoint_restore(&baton->stream, hand->worker.streams[source]);
-    return !carries(hand) || hand->renderer->restore(hand->cache, source, &baton->carried)
+    return !carries(hand) || hand->consumer.renderer->restore(hand->cache, source, &baton->carried)
                ? SL_OK
                : SL_ERR_MEMORY;
 }
@@ -105,7 +120,8 @@ static bool decode_unseen(struct sl_hand *hand, const struct sl_piece *piece, si
     flow->weight = weight;
     sl_worker_begin(&hand->worker, piece, from);
     while (sl_worker_next(&hand->worker, &batch))
-        skimmed = skimmed && (!scratch || hand->renderer->skim(hand->cache, &batch, scratch));
+        skimmed =
+            skimmed && (!scratch || hand->consumer.renderer->skim(hand->cache, &batch, scratch));
     flow->weight = 1;
     return skimmed;
 }
@@ -114,15 +130,20 @@ static bool decode_unseen(struct sl_hand *hand, const struct sl_piece *piece, si
  * its counts can be taken back whole. */
 static enum sl_status decode(struct sl_leg *leg, struct sl_hand *hand, bool in_turn)
 {
-    const struct sl_renderer *renderer = hand->renderer;
+    const struct sl_renderer *renderer = hand->consumer.renderer;
+    const struct sl_digester *digester = hand->consumer.digester;
     struct sl_stream *stream = stream_of(leg, hand);
     struct sl_batch batch;
 
+    if (digester)
+        digester->release(leg->digest);
     leg->text.count = leg->outcome.first_gap_count = 0;
     leg->text_is_whole = true;
     sl_worker_begin(&hand->worker, &leg->piece, 0);
     while (sl_worker_next(&hand->worker, &batch)) {
         sl_result_note_gaps(&leg->outcome, batch.trail);
+        if (digester && !digester->add(digester->user, leg->digest, &batch))
+            return SL_ERR_MEMORY;
         if (!renderer || !leg->text_is_whole)
             continue;
         if (!renderer->format(hand->cache, &batch, &leg->text))
@@ -170,14 +191,17 @@ enum sl_status sl_leg_complete(struct sl_leg *leg, struct sl_hand *hand,
         SL_TRY(take_baton(truth, hand, leg->piece.source));
         SL_TRY(decode(leg, hand, true));
     }
-    return hand->renderer ? sl_write_text(hand->renderer, &leg->text) : SL_OK;
+    if (hand->consumer.digester)
+        return sl_deliver_digest(hand->consumer.digester, leg->digest);
+    return hand->consumer.renderer ? sl_write_text(hand->consumer.renderer, &leg->text) : SL_OK;
 }
 
-void sl_leg_release(struct sl_leg *leg)
+void sl_leg_release(struct sl_leg *leg, struct sl_consumer consumer)
 {
     sl_bytes_release(&leg->piece.bytes);
     sl_bytes_release(&leg->previous.piece.bytes);
     sl_baton_release(&leg->start);
     sl_baton_release(&leg->end);
     free(leg->text.items);
+    sl_free_digest(consumer.digester, leg->digest);
 }

@@ -7,7 +7,7 @@
 #ifndef SL_PIPELINE_LEG_H
 #define SL_PIPELINE_LEG_H
 
-#include "pipeline/render.h"
+#include "pipeline/consumer.h"
 #include "pipeline/worker.h"
 #include "protocol/checkpoint.h"
 
@@ -31,17 +31,18 @@ struct sl_leg {
     struct sl_tail previous;
     struct sl_baton start, end;
     bool start_is_guessed; /* `start` is only some earlier state, to warm up from */
-    bool attempted;        /* `end`, `outcome` and `text` hold what follows from `start` */
+    bool attempted;        /* `end`, `outcome` and the output hold what follows from `start` */
     bool text_is_whole;
     struct sl_source_result outcome;
     sl_text text;
+    void *digest; /* if the job has a digester */
 };
 
-/* A thread's worker, and its renderer if the job makes text. */
+/* A thread's worker, and the job's consumer. */
 struct sl_hand {
     struct sl_worker worker;
-    const struct sl_renderer *renderer;
-    void *cache;
+    struct sl_consumer consumer;
+    void *cache;    /* the renderer's */
     bool took_back; /* so its counts can be negative, until they are added to the others' */
 };
 
@@ -54,14 +55,20 @@ bool sl_tail_keep(struct sl_tail *tail, const struct sl_piece *piece,
 /* Decodes the piece ahead of its turn, unless there is nothing to guess from. */
 enum sl_status sl_leg_attempt(struct sl_leg *leg, struct sl_hand *hand);
 
-/* In its turn: decodes the piece again if it did not start from `truth`, and writes its text. */
+/* In its turn: decodes the piece again if it did not start from `truth`, and delivers it. */
 enum sl_status sl_leg_complete(struct sl_leg *leg, struct sl_hand *hand,
                                const struct sl_baton *truth);
 
 void sl_baton_release(struct sl_baton *baton);
-void sl_leg_release(struct sl_leg *leg);
+void sl_leg_release(struct sl_leg *leg, struct sl_consumer consumer);
 
 /* Writes and empties the text. Returns SL_OK or SL_ERR_IO. */
 enum sl_status sl_write_text(const struct sl_renderer *renderer, sl_text *text);
+
+/* Has the digest taken, and empties it. Returns SL_OK or SL_ERR_MEMORY. */
+enum sl_status sl_deliver_digest(const struct sl_digester *digester, void *digest);
+
+/* `digest` may be NULL. */
+void sl_free_digest(const struct sl_digester *digester, void *digest);
 
 #endif

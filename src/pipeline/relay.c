@@ -24,6 +24,7 @@ struct relay {
     struct sl_count_taker given_taker;
     pthread_mutex_t taking;
 
+    struct sl_consumer consumer;
     struct sl_result
         *result; /* its sources are the completing thread's, the rest under `pooling` */
     pthread_mutex_t pooling;
@@ -217,7 +218,7 @@ static enum sl_status hand_over_counts(struct runner *runner)
 static void release_hand(struct sl_hand *hand)
 {
     if (hand->cache)
-        hand->renderer->close(hand->cache);
+        hand->consumer.renderer->close(hand->cache);
     sl_worker_release(&hand->worker);
     *hand = (struct sl_hand){0};
 }
@@ -235,9 +236,10 @@ static void *run(void *argument)
     return NULL;
 }
 
-static enum sl_status prepare(struct relay *relay, struct runner *runners, unsigned threads,
-                              const struct sl_renderer *renderer)
+static enum sl_status prepare(struct relay *relay, struct runner *runners, unsigned threads)
 {
+    const struct sl_renderer *renderer = relay->consumer.renderer;
+    const struct sl_digester *digester = relay->consumer.digester;
     size_t source_count = relay->job.capture->sources.count;
 
     if (!runners || !relay->sources || !relay->slots || !relay->reader ||
@@ -245,11 +247,14 @@ static enum sl_status prepare(struct relay *relay, struct runner *runners, unsig
         return SL_ERR_MEMORY;
     for (struct runner *runner = runners; runner < runners + threads; runner++) {
         runner->relay = relay;
-        runner->hand.renderer = renderer;
+        runner->hand.consumer = relay->consumer;
         SL_TRY(sl_worker_init(&runner->hand.worker, &relay->job));
         if (renderer && !(runner->hand.cache = renderer->open(renderer->user)))
             return SL_ERR_MEMORY;
     }
+    for (size_t i = 0; digester && i < relay->slot_count; i++)
+        if (!(relay->slots[i].leg.digest = calloc(1, digester->size)))
+            return SL_ERR_MEMORY;
     for (uint32_t i = 0; i < source_count; i++)
         if (sl_job_selects(&relay->job, i) &&
             !sl_baton_save(&relay->sources[i].truth, &runners->hand, i))
@@ -283,7 +288,7 @@ static void release(struct relay *relay, struct runner *runners, unsigned thread
     for (unsigned i = 0; runners && i < threads; i++)
         release_hand(&runners[i].hand);
     for (size_t i = 0; relay->slots && i < relay->slot_count; i++)
-        sl_leg_release(&relay->slots[i].leg);
+        sl_leg_release(&relay->slots[i].leg, relay->consumer);
     for (size_t i = 0; relay->sources && i < relay->job.capture->sources.count; i++) {
         sl_baton_release(&relay->sources[i].truth);
         sl_bytes_release(&relay->sources[i].tail.piece.bytes);
@@ -294,7 +299,7 @@ static void release(struct relay *relay, struct runner *runners, unsigned thread
     free(relay->sources);
 }
 
-enum sl_status sl_relay(const struct sl_job *job, const struct sl_renderer *renderer,
+enum sl_status sl_relay(const struct sl_job *job, struct sl_consumer consumer,
                         struct sl_result *result)
 {
     unsigned threads = job->threads;
@@ -302,6 +307,7 @@ enum sl_status sl_relay(const struct sl_job *job, const struct sl_renderer *rend
     struct relay relay = {.job = *job,
                           .given_taker = job->taker,
                           .taking = PTHREAD_MUTEX_INITIALIZER,
+                          .consumer = consumer,
                           .result = result,
                           .pooling = PTHREAD_MUTEX_INITIALIZER,
                           .sources = calloc(job->capture->sources.count, sizeof *relay.sources),
@@ -316,7 +322,7 @@ enum sl_status sl_relay(const struct sl_job *job, const struct sl_renderer *rend
     if (job->taker.take)
         relay.job.taker = (struct sl_count_taker){take_in_turn, &relay};
 
-    enum sl_status status = prepare(&relay, runners, threads, renderer);
+    enum sl_status status = prepare(&relay, runners, threads);
 
     if (status == SL_OK)
         status = run_all(&relay, runners, threads);

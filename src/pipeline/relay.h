@@ -2,11 +2,11 @@
 #ifndef SL_PIPELINE_RELAY_H
 #define SL_PIPELINE_RELAY_H
 
-#include "pipeline/render.h"
+#include "pipeline/consumer.h"
 
 /* The calling thread is one of job->threads. Each has a graph of its own; while those take more
  * than job->graph_bytes, threads retire, down to one. Returns as sl_render does. */
-enum sl_status sl_relay(const struct sl_job *job, const struct sl_renderer *renderer,
+enum sl_status sl_relay(const struct sl_job *job, struct sl_consumer consumer,
                         struct sl_result *result);
 
 #endif

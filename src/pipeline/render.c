@@ -5,8 +5,5 @@
 enum sl_status sl_render(const struct sl_job *job, const struct sl_renderer *renderer,
                          struct sl_result *result)
 {
-    struct sl_job ordered = *job;
-
-    ordered.options.ordered = true;
-    return sl_spread(&ordered, renderer, result);
+    return sl_spread(job, (struct sl_consumer){.renderer = renderer}, result);
 }

@@ -2,12 +2,12 @@
 #ifndef SL_PIPELINE_SPREAD_H
 #define SL_PIPELINE_SPREAD_H
 
-#include "pipeline/render.h"
+#include "pipeline/consumer.h"
 
 enum { SL_MAX_THREADS = 16 }; /* beyond this, the one thread that reads is the limit */
 
-/* Without a renderer it only counts. Returns as sl_render does. */
-enum sl_status sl_spread(const struct sl_job *job, const struct sl_renderer *renderer,
+/* Returns as sl_render does. */
+enum sl_status sl_spread(const struct sl_job *job, struct sl_consumer consumer,
                          struct sl_result *result);
 
 #endif
