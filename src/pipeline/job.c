@@ -19,12 +19,22 @@ void sl_job_progress(const struct sl_job *job, const struct sl_reader *reader)
         job->progress(job->progress_user, sl_reader_done(reader), sl_reader_total(reader));
 }
 
+static bool has_one_source(const struct sl_job *job)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < job->capture->sources.count; i++)
+        count += sl_job_selects(job, i);
+    return count == 1;
+}
+
+/* A lone source takes no turns, so its order allows longer pieces, which need less warming up. */
 size_t sl_job_piece_bytes(const struct sl_job *job)
 {
     if (job->piece_bytes)
         return job->piece_bytes;
     if (job->options.ordered)
-        return ORDERED_PIECE;
+        return job->threads > 1 && has_one_source(job) ? 2 * ORDERED_PIECE : ORDERED_PIECE;
     return job->threads > 1 ? SHARED_PIECE : COUNTING_PIECE;
 }
 
