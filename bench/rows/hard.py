@@ -1,4 +1,4 @@
-"""Generated ETMv4 and ETE trace that defeats the caches or the hot loop. Its branches are random."""
+"""Generated ETMv4 trace that defeats the caches or the hot loop. Its branches are random."""
 from collections.abc import Iterator
 
 from bench.captures import generated
@@ -10,7 +10,6 @@ CASES = {
     "4 MB of hot code": "--code-size 4000000",
     "an exception every 50 ranges, 16 processes":
         "--processes 16 --exception-period 50 --features context-ids,timestamps",
-    "ETE source addresses": "--protocol ete --features source-address",
     "speculation": "--features speculation",
 }
 
