@@ -155,7 +155,7 @@ enum sl_status sl_hot_update(struct sl_hot *hot, bool by_recent)
         ok = add_row(hot, &(struct sl_flat_row){.instructions = hot->asleep});
     free(flat.rows.items);
     SL_SORT(hot->rows, by_recent ? compare_recent : compare_totals);
-    return ok ? SL_OK : SL_ERR_MEMORY;
+    return ok && !sl_symbols_ran_out_of_memory(hot->counts->symbols) ? SL_OK : SL_ERR_MEMORY;
 }
 
 void sl_hot_release(struct sl_hot *hot)

@@ -2,6 +2,7 @@
 import os
 import random
 import subprocess
+import sys
 from pathlib import Path
 
 from support import accidents, loops, perf_data, wires
@@ -18,12 +19,12 @@ def run(words, **environment):
 
 
 class FailedAllocations(CommandTest):
-    def check(self, *words, status=0):
+    def check(self, *words, status=0, samples=SAMPLES):
         whole = run(words)
         self.assertEqual(whole.returncode, status, whole.stderr)
         count = int(whole.stderr.split()[-1])
         refusals = 0
-        for number in random.Random(1).sample(range(1, count + 1), min(count, SAMPLES)):
+        for number in random.Random(1).sample(range(1, count + 1), min(count, samples)):
             done = run(words, SIGHTLINE_FAIL_AT=str(number))
             with self.subTest(f"allocation {number} of {' '.join(map(str, words))}"):
                 if done.returncode != status or not done.stdout and status:
@@ -71,7 +72,9 @@ class FailedAllocations(CommandTest):
         (self.folder / "oflow").write_bytes(wires.oflow({1: text}, [100] * 6))
         self.check("decode", "--channel", "0", self.folder / "oflow")
         self.check("packets", wires.write_sigrok(self.folder / "swo.sr", {0: wires.uart(text, 4)}))
-        self.check("top", DEMO)
+
+    def test_top_never_goes_on_without_its_symbols(self):
+        self.check("top", DEMO, samples=sys.maxsize)
 
     def test_call_stacks(self):
         self.check("decode", "--calls", DEMO)
