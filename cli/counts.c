@@ -42,9 +42,7 @@ static enum sl_status tally(const struct sl_job *job, const struct sl_filter *fi
 enum cli_status cli_add_result(const struct cli *cli, const struct sl_job *job,
                                enum sl_status status, struct sl_result *result)
 {
-    const struct sl_count_adder *adder = job->taker.user;
-
-    if (status == SL_OK && !sl_counts_add(adder->counts, job->capture, result, adder->with_jumps))
+    if (status == SL_OK && !sl_count_adder_finish(job->taker.user, result))
         status = SL_ERR_MEMORY;
     if (status == SL_OK)
         name_capture(cli, result);

@@ -169,10 +169,10 @@ static enum cli_status add_stacks_and_counts(void *user, const struct sl_job *jo
                                 ? sl_follow_stacks(job, &filter, &calls.routines,
                                                    sl_call_profile_observer(&calls), true, &result)
                                 : SL_ERR_MEMORY;
-    if (status == SL_OK && !sl_routines_update_names(&calls.routines))
-        status = SL_ERR_MEMORY;
     outcome = cli_add_result(cli, job, status, &result);
     sl_result_release(&result);
+    if (outcome == CLI_DONE && !sl_routines_update_names(&calls.routines))
+        return cli_check(SL_ERR_MEMORY, NULL);
     return outcome;
 }
 

@@ -103,10 +103,15 @@ struct sl_count_adder {
     struct sl_counts *counts;
     const struct sl_capture *capture;
     bool with_jumps;
-    SL_ARRAY(struct sl_image_counts *) entries; /* by the index of the capture's image */
+    struct sl_counts held;                      /* only images, which are the capture's own */
+    SL_ARRAY(struct sl_image_counts *) holders; /* for code of no image, then by image */
 };
 
 struct sl_count_taker sl_count_adder_taker(struct sl_count_adder *adder);
+
+/* Once the job has ended: as sl_counts_add, with all that was taken. */
+bool sl_count_adder_finish(struct sl_count_adder *adder, struct sl_result *result);
+
 void sl_count_adder_release(struct sl_count_adder *adder);
 
 static inline bool sl_counts_have_losses(const struct sl_count_totals *totals)
@@ -144,11 +149,13 @@ static inline struct sl_binary *sl_counts_binary(const struct sl_counts *counts,
 
 /* ---- An image's runs and jumps ---- */
 
-/* These two return false if memory runs out. */
+/* These three return false if memory runs out. */
 bool sl_counts_post_run(struct sl_counts *counts, struct sl_image_counts *entry,
                         const struct sl_counted_run *run);
 bool sl_counts_post_jump(struct sl_counts *counts, struct sl_image_counts *entry,
                          const struct sl_jump *jump);
+bool sl_counts_renumber_targets(struct sl_counts *counts, struct sl_image_counts *entry,
+                                const uint32_t *new_indices);
 
 void sl_counts_clear_image(struct sl_image_counts *entry);
 

@@ -235,6 +235,18 @@ bool sl_ledger_close(struct sl_ledger *ledger)
     return ok;
 }
 
+bool sl_ledger_absorb(struct sl_ledger *ledger, struct sl_ledger *emptied)
+{
+    if (!sl_ledger_close(emptied))
+        return false;
+    if (!emptied->count)
+        return true;
+    if (!SL_APPEND(ledger->pages, emptied->pages.items[0]))
+        return false;
+    emptied->pages.count = emptied->count = 0;
+    return !is_due_for_merging(ledger) || merge_pages(ledger);
+}
+
 void sl_ledger_release(struct sl_ledger *ledger)
 {
     free_pages(ledger);

@@ -26,9 +26,10 @@ struct sl_ledger {
     size_t count; /* of the keys, when it was last closed */
 };
 
-/* These two return false if memory runs out. */
+/* These three return false if memory runs out. */
 bool sl_ledger_pack(struct sl_ledger *ledger);
 bool sl_ledger_close(struct sl_ledger *ledger);
+bool sl_ledger_absorb(struct sl_ledger *ledger, struct sl_ledger *emptied);
 
 /* Leaves it empty and usable. */
 void sl_ledger_release(struct sl_ledger *ledger);

@@ -76,3 +76,18 @@ bool sl_next_jump(struct sl_jump_cursor *cursor)
                                     .count = posting->sums[0]};
     return true;
 }
+
+bool sl_counts_renumber_targets(struct sl_counts *counts, struct sl_image_counts *entry,
+                                const uint32_t *new_indices)
+{
+    bool ok = sl_ledger_close(&entry->jumps);
+    struct sl_jump_cursor at = sl_jumps_of(entry);
+    struct sl_ledger old = sl_ledger_take(&entry->jumps);
+
+    while (ok && sl_next_jump(&at)) {
+        at.jump.to_image = new_indices[at.jump.to_image];
+        ok = sl_counts_post_jump(counts, entry, &at.jump);
+    }
+    sl_ledger_release(&old);
+    return ok;
+}

@@ -53,21 +53,6 @@ static void mark_namesakes(struct sl_counts *counts)
     }
 }
 
-static bool renumber_targets(struct sl_counts *counts, struct sl_image_counts *entry,
-                             const uint32_t *new_indices)
-{
-    bool ok = sl_ledger_close(&entry->jumps);
-    struct sl_jump_cursor at = sl_jumps_of(entry);
-    struct sl_ledger old = sl_ledger_take(&entry->jumps);
-
-    while (ok && sl_next_jump(&at)) {
-        at.jump.to_image = new_indices[at.jump.to_image];
-        ok = sl_counts_post_jump(counts, entry, &at.jump);
-    }
-    sl_ledger_release(&old);
-    return ok;
-}
-
 static bool renumber_images(struct sl_counts *counts)
 {
     uint32_t *new_indices = calloc(counts->images.count + 1, sizeof *new_indices);
@@ -81,7 +66,7 @@ static bool renumber_images(struct sl_counts *counts)
         *index = i;
     }
     SL_EACH (entry, counts->images)
-        ok = ok && (!any_moved || renumber_targets(counts, *entry, new_indices));
+        ok = ok && (!any_moved || sl_counts_renumber_targets(counts, *entry, new_indices));
     free(new_indices);
     return ok;
 }

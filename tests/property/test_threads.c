@@ -1,5 +1,6 @@
 /* Properties of whole captures: threads, filters, frames, and the public decoder. */
 #include "analysis/edge_counter.h"
+#include "analysis/saved.h"
 #include "analysis/thread_sums.h"
 #include "pipeline/render.h"
 #include "pipeline/tally.h"
@@ -110,6 +111,27 @@ static sl_text tally(const struct sl_job *job)
     return count_with(job, tally_plainly, describe_counts);
 }
 
+/* As the commands count: the threads hand their counts to an adder while they run. */
+static sl_text save(const struct sl_job *given)
+{
+    struct sl_counts *counts = sl_counts_new(&(struct sl_open_options){0});
+    struct sl_count_adder adder = {.counts = counts, .capture = given->capture, .with_jumps = true};
+    struct sl_job job = *given;
+    struct sl_result result = {0};
+    sl_text text = {0};
+    FILE *out = open_memstream(&text.items, &text.count);
+
+    job.taker = sl_count_adder_taker(&adder);
+    assert_int_equal(sl_tally(&job, &result), SL_OK);
+    assert_true(sl_count_adder_finish(&adder, &result) && sl_counts_settle(counts));
+    sl_write_saved_counts(out, counts);
+    fclose(out);
+    sl_result_release(&result);
+    sl_count_adder_release(&adder);
+    sl_counts_free(counts);
+    return text;
+}
+
 static void *open_nothing(void *user)
 {
     return user;
@@ -169,7 +191,7 @@ static void compare_thread_counts(struct sl_job job, sl_text (*run)(const struct
     job.threads = threads;
     sl_text spread = run(&job);
     test_assert_same_lines(spread.items, alone.items,
-                           run == tally ? "counting on threads" : "listing on threads");
+                           run == render ? "listing on threads" : "counting on threads");
     free(spread.items);
     free(alone.items);
 }
@@ -186,6 +208,7 @@ static void check_threads(struct enc_scenario scenario)
     compare_thread_counts(job, render, 2 + enc_below(&seed, 4));
     job.options.kinds = enc_one_in(&seed, 2) ? 0 : SL_ALL_KINDS;
     compare_thread_counts(job, tally, 2 + enc_below(&seed, 4));
+    compare_thread_counts(job, save, 2 + enc_below(&seed, 4));
     enc_recording_release(&recording);
 }
 
