@@ -43,7 +43,7 @@ static void read_old_lists(struct header_reader *reader)
     add_directory(reader, (struct entry){.name = reader->unit->directory});
     while ((name = sl_read_string(&reader->bytes)) && *name)
         add_directory(reader, (struct entry){.name = name});
-    add_file(reader, (struct entry){"???", UINT64_MAX});
+    add_file(reader, (struct entry){0});
     while ((name = sl_read_string(&reader->bytes)) && *name) {
         add_file(reader, (struct entry){name, sl_read_leb128(&reader->bytes, false)});
         sl_read_leb128(&reader->bytes, false); /* its time */
@@ -120,7 +120,7 @@ static void read_list(struct header_reader *reader, entry_adder *add)
         add(reader, read_entry(reader, layout));
 }
 
-/* Returns the version. */
+/* Returns the version, and leaves the reader with only the lists. */
 static uint64_t read_fields(struct header_reader *reader, struct sl_line_program *program)
 {
     struct sl_bytes_left *bytes = &reader->bytes;
@@ -135,6 +135,8 @@ static uint64_t read_fields(struct header_reader *reader, struct sl_line_program
     sl_skip(bytes, version >= 5 ? 2 : 0); /* the sizes of addresses and segments */
     uint64_t header_size = sl_read_fixed(bytes, reader->offset_size);
     program->code = *bytes;
+    sl_skip(&program->code, header_size);
+    bytes->end = program->code.at;
     program->address_unit = (uint8_t)sl_read_fixed(bytes, 1);
     sl_skip(bytes, version >= 4 ? 1 : 0); /* operations in a VLIW instruction */
     program->starts_as_statement = sl_read_fixed(bytes, 1);
@@ -144,8 +146,10 @@ static uint64_t read_fields(struct header_reader *reader, struct sl_line_program
     program->operand_counts = *bytes;
     sl_skip(bytes, program->first_special - UINT64_C(1));
 
-    bool makes_sense = program->line_range && version >= 2 && version <= 5;
-    sl_skip(&program->code, makes_sense ? header_size : UINT64_MAX);
+    if (!program->line_range || version < 2 || version > 5) {
+        program->code.at = program->code.end;
+        bytes->at = bytes->end;
+    }
     return version;
 }
 

@@ -80,7 +80,7 @@ const char *sl_unit_file(struct sl_binary *binary, struct sl_unit *unit, uint64_
 
     struct sl_source_file *file = &unit->files.items[number];
     if (!file->path && file->name) {
-        char *name = file->directory && *file->name != '/'
+        char *name = file->directory && *file->directory && *file->name != '/'
                          ? sl_format("%s/%s", file->directory, file->name)
                          : strdup(file->name);
         file->path = interned(binary, name ? intern_in_unit(binary, unit, name) : 0);

@@ -41,7 +41,7 @@ def string_table(names: Sequence[str]) -> tuple[bytes, dict[str, int]]:
 def write_elf(path: Path, code: bytes, address: int = TEXT_OFFSET, *, kind: int = SHARED,
               build_id: bytes = b"", symbols: Mapping[str, Union[int, Symbol]] = {},
               jumps: Mapping[int, str] = {}, machine: int = AARCH64,
-              debug_only: bool = False) -> Path:
+              debug_only: bool = False, extra: Mapping[str, bytes] = {}) -> Path:
     """A bare offset is a function that runs to the end. `jumps` are branches to be relocated."""
     defined = {name: at if isinstance(at, Symbol) else Symbol(at, len(code) - at)
                for name, at in symbols.items()}
@@ -58,7 +58,8 @@ def write_elf(path: Path, code: bytes, address: int = TEXT_OFFSET, *, kind: int 
                 Section(".symtab", 2, table, link=3, info=1, entry_size=24),
                 Section(".strtab", 3, strings),
                 Section(".rela.text", 4, relocations, link=2, info=1, entry_size=24),
-                Section(".note.gnu.build-id", 7, note, flags=2)]
+                Section(".note.gnu.build-id", 7, note, flags=2),
+                *(Section(name, 1, content) for name, content in extra.items())]
     section_names, name_at = string_table([*(s.name for s in sections), ".shstrtab"])
     sections.append(Section(".shstrtab", 3, section_names))
 
