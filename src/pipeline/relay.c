@@ -25,10 +25,10 @@ struct relay {
     pthread_mutex_t taking;
 
     struct sl_consumer consumer;
-    struct sl_result
-        *result; /* its sources are the completing thread's, the rest under `pooling` */
-    pthread_mutex_t pooling;
-    bool took_back; /* under `pooling` */
+    pthread_mutex_t pooling;  /* guards these two, but for the result's sources */
+    struct sl_result *result; /* its sources are the completing thread's */
+    bool took_back;
+
     struct source *sources;
     struct slot *slots;
     size_t slot_count;

@@ -40,8 +40,7 @@ struct sl_unit {
     Dwarf_Die root;
     Dwarf_Die tree; /* the same, unless its entries were split off into a .dwo file */
     const char *directory;
-    struct sl_map
-        paths; /* from the address of libdw's name for a file to a value of `paths` below */
+    struct sl_map paths; /* from the address of libdw's name for a file to one of `paths` below */
 
     struct sl_line_program line_program;
     SL_ARRAY(struct sl_source_file) files;

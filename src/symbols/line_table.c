@@ -154,10 +154,11 @@ static void keep_sequences(struct machine *machine)
         unit->rows.items = machine->rows.items;
         unit->rows.capacity = machine->rows.capacity;
         machine->rows.items = NULL;
-    } else if (!sl_binary_allocated(machine->binary, SL_RESERVE(unit->rows, machine->rows.count))) {
+    } else if (sl_binary_allocated(machine->binary, SL_RESERVE(unit->rows, machine->rows.count))) {
+        SL_SORT(machine->sequences, compare_sequences);
+    } else {
         return;
     }
-    SL_SORT(machine->sequences, compare_sequences);
     SL_EACH (sequence, machine->sequences) {
         if (unit->rows.count && SL_LAST(unit->rows).address > sequence->start)
             continue;

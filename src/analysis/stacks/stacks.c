@@ -1,5 +1,5 @@
 /* Why it is fast: each edge is looked up once. After that, a range that stays in its function costs
- * one comparison and one addition. Ordinary calls and returns take a short cut past the rules. */
+ * one comparison and two additions. Ordinary calls and returns take a short cut past the rules. */
 #include "analysis/stacks/rules.h"
 #include "protocol/features.h"
 
