@@ -44,7 +44,7 @@ struct cli {
     unsigned format;         /* index among the command's formats */
     unsigned threads;        /* 0 for the usable CPUs */
     bool wants_help;
-    bool reads_twice; /* set before cli_open, it overrides CLI_LIVE */
+    bool needs_whole_capture; /* set before cli_open, it overrides CLI_LIVE */
 
     /* Those of CLI_SOURCES and CLI_FILTERS: see filters.h. */
     cli_list source_names, cpus;

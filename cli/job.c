@@ -101,7 +101,7 @@ enum cli_status cli_open(struct cli *cli, const char *path)
             cli, "%s holds saved counts, which only profile, coverage and merge read", path);
     if (sl_is_endpoint(path))
         options.live = (struct sl_live_options){.allowed = (cli->command->shared & CLI_LIVE) &&
-                                                           !cli->reads_twice,
+                                                           !cli->needs_whole_capture,
                                                 .stop = cli_catch_interrupt(),
                                                 .report = report_on_stream};
 

@@ -192,7 +192,7 @@ static enum cli_status run(struct cli *cli)
                                  cli->filter.functions.count || cli_filters_by_moment(cli)))
         return cli_bad_usage(cli, "--channel prints bare text, so takes no --format, --view or "
                                   "--last, and filters only by source");
-    cli->reads_twice = settings.last || settings.order == ORDER_TIME;
+    cli->needs_whole_capture = settings.last || settings.order == ORDER_TIME;
     return cli_run_on_capture(cli, decode);
 }
 

@@ -146,10 +146,11 @@ static const char *conflict_in(const struct cli *cli)
 static enum cli_status add_stacks(void *user, const struct sl_job *job)
 {
     const struct cli *cli = user;
+    bool is_only_decode = formats[cli->format].counting & CLI_VISITOR_DECODES;
     struct sl_result result = {0};
     enum cli_status outcome =
         cli_follow_stacks(cli, job, &calls.routines, sl_call_profile_observer(&calls),
-                          cli->reads_twice ? NULL : &result);
+                          is_only_decode ? &result : NULL);
 
     sl_result_release(&result);
     return outcome;
@@ -194,7 +195,7 @@ static enum cli_status count(struct cli *cli, struct sl_counts *counts)
     calls =
         (struct sl_call_profile){.by_thread = chosen.grouping == SL_BY_THREAD,
                                  .routines = {counts, .numbers_sites = cli->format == CALLGRIND}};
-    cli->reads_twice = !(counting & CLI_VISITOR_DECODES);
+    cli->needs_whole_capture = cli->format != FOLDED;
 
     enum cli_status outcome = cli_count_into(
         cli, counting, counts,

@@ -1,4 +1,6 @@
 """Streams that stall, carry noise, lose bytes or gain a source."""
+import re
+import time
 from subprocess import PIPE
 
 from support import loops, wires
@@ -56,6 +58,19 @@ class Troubles(CommandTest):
                 self.assertTrue(rows_of(live, trace_id), (trace_id, live[:500]))
                 self.assertEqual(rows_of(live, trace_id), rows_of(filed, trace_id))
         self.assertEqual(channel[0], "and another\n" * 30)
+
+    def test_callgrind_of_a_stream_merges_its_sources_by_time(self):
+        trace = self.trace(100_000, "--cores", 3, "--processes", 2,
+                           "--features", "timestamps,context-ids")
+        cpu = (self.folder / "encoded/cpu_0.ini").read_text()
+        images = [f"--image={self.folder}/encoded/{name}@{at}"
+                  for name, at in re.findall(r"file *= *(\S+)\naddress *= *(\S+)", cpu)]
+        words = "profile", "--format", "callgrind", "--reg", "TRCCONFIGR=0x8c1", *images
+        (path := self.folder / "whole").write_bytes(trace)
+        running = Running(self, *words, "-", stdin=PIPE)
+        running.process.stdin.write(trace[:200_000])
+        time.sleep(0.5)  # a pipe that ends at once is read as a file anyway
+        self.assertTrue(running.finish(trace[200_000:])[0] == sightline(*words, path).stdout)
 
     def test_a_late_source_is_printed_while_the_stream_stays_open(self):
         running = Running(self, "decode", "--channel", 0, "-", stdin=PIPE)
