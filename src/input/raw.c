@@ -69,17 +69,27 @@ static struct sl_fit prefer_itm(const struct sl_trial *trial, struct sl_fit fit,
     return fits ? (struct sl_fit){.config = config, .score = score} : fit;
 }
 
+static struct sl_trial trial_for(const struct opener *opener, const struct sl_sample *sample,
+                                 uint8_t trace_id)
+{
+    struct sl_trial trial = opener->trial;
+
+    trial.sample = sample;
+    trial.assume_sync =
+        opener->settings->options->assume_sync ||
+        (!sample->has_sync && !sl_settings_for(opener->settings, trace_id).has_protocol);
+    return trial;
+}
+
 static enum sl_status infer_source(struct opener *opener, const struct sl_sample *sample,
                                    uint8_t trace_id, bool required)
 {
     const struct sl_settings *settings = opener->settings;
     struct sl_source config = sl_settings_source(settings, trace_id);
     bool has_protocol = sl_settings_for(settings, trace_id).has_protocol;
-    struct sl_trial trial = opener->trial;
+    struct sl_trial trial = trial_for(opener, sample, trace_id);
     bool parses = is_trace(opener, sample);
 
-    trial.sample = sample;
-    trial.assume_sync = settings->options->assume_sync || (!sample->has_sync && !has_protocol);
     if (required && has_protocol && (!parses || config.protocol == SL_PROTOCOL_MTB))
         return add_source(opener, &config);
     if (!parses && sample->total < LEAST_TO_MENTION)
@@ -104,6 +114,21 @@ static bool is_likely(const struct sl_sample *sample, uint64_t total_of_all)
     return sample->has_sync || sample->total > SL_MIN(total_of_all / 32, LEAST_TO_MENTION);
 }
 
+/* Little of a torn source can be followed, so a setting may show in only one of several cores. */
+static void share_settings(struct opener *opener, const struct sl_samples *samples)
+{
+    SL_EACH (source, opener->capture->sources) {
+        uint8_t id = source->config.trace_id;
+        struct sl_trial trial = trial_for(opener, &samples->by_id[id], id);
+        struct sl_fit fit = {.config = source->config,
+                             .score = sl_trial_run(&trial, &source->config, UINT64_MAX)};
+
+        SL_EACH (sibling, opener->capture->sources)
+            sl_fit_like(&trial, &sibling->config, opener->settings, &fit);
+        source->config = fit.config;
+    }
+}
+
 static enum sl_status infer_framed_sources(struct opener *opener, const struct sl_samples *samples)
 {
     const struct sl_settings *settings = opener->settings;
@@ -117,6 +142,8 @@ static enum sl_status infer_framed_sources(struct opener *opener, const struct s
         if (declared || (likely && !sl_settings_declare_ids(settings)))
             SL_TRY(infer_source(opener, sample, (uint8_t)id, declared));
     }
+    if (opener->trial.is_torn)
+        share_settings(opener, samples);
     return SL_OK;
 }
 
@@ -133,7 +160,7 @@ static enum sl_status infer_sources(struct opener *opener)
                        "--framing raw holds one source, so give one --id");
 
     struct sl_samples *samples =
-        sl_sample_sound_frames(buffer, SAMPLE_SIZE, &opener->trial, settings);
+        sl_sample_sound_frames(buffer, SAMPLE_SIZE, &opener->trial.is_torn);
     if (!samples)
         return sl_fail_memory(opener->error);
 
@@ -165,8 +192,10 @@ static bool infer_layout(struct opener *opener, struct sl_fragment whole)
     for (size_t start = 0; start < whole.size; start += SL_MAX(whole.size / 4, 4096)) {
         struct sl_layout_fit fit =
             sl_find_layout(&opener->parsers, whole, start, opener->layout, settings);
+
+        fit = sl_allow_for_slips(&opener->parsers, &fit, settings);
         if (sl_layout_is_plausible(&fit)) {
-            opener->layout = sl_allow_for_slips(&opener->parsers, &fit, settings);
+            opener->layout = fit.layout;
             return true;
         }
     }
@@ -196,7 +225,7 @@ static enum sl_status infer(struct opener *opener, struct sl_fragment whole)
 
     SL_TRY(sl_apply_layout(capture, buffer, opener->layout, opener->error));
     if (understood) {
-        /* A slip would spoil the samples. It is looked for again once the sources are known. */
+        /* This only tells whether there are slips. They are placed once the sources are known. */
         SL_TRY(sl_realign(capture, buffer, opener->settings->has_frame_offset));
         SL_TRY(infer_sources(opener));
         sl_forget_slips(buffer);

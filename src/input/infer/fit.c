@@ -9,7 +9,8 @@ enum {
     NOISE = 24,      /* costs that differ by less say nothing */
     SOUND_RUN = 256, /* bytes */
     MOST_STEPS = 8,
-    TORN_FAULTS = 4,
+    FAR_RARER = 3,
+    FEW_SURPRISES = 4,
     DEEPEST_SPECULATION = 255,
     CONFIRMING_RANGES = 256
 };
@@ -39,14 +40,24 @@ bool sl_score_beats(const struct sl_score *challenger, const struct sl_score *ho
     return holder->cost - challenger->cost > margin;
 }
 
-/* Among spoilt frames, almost any setting excuses a few faults. A true one mends a large share. */
-static bool wins(bool must_be_clear, const struct sl_score *challenger,
-                 const struct sl_score *holder)
+static uint64_t surprises(const struct sl_score *score)
+{
+    return score->code_faults + score->oddities + score->novelties;
+}
+
+/* Almost any setting excuses a few of the bad packets that lost bytes leave. A true one makes them
+ * far rarer, or makes more sense of the good ones. */
+static bool wins(bool is_torn, const struct sl_score *challenger, const struct sl_score *holder)
 {
     if (!sl_score_beats(challenger, holder))
         return false;
-    return !must_be_clear || challenger->cost * 3 <= holder->cost * 2 ||
-           sl_score_faults(challenger) * 2 + TORN_FAULTS <= sl_score_faults(holder);
+    if (!is_torn || (challenger->packet_faults >= holder->packet_faults &&
+                     challenger->parsed <= holder->parsed))
+        return true;
+    return (challenger->packet_faults + 1) * holder->parsed * FAR_RARER <=
+               holder->packet_faults * challenger->parsed ||
+           (surprises(challenger) * 2 + FEW_SURPRISES) * holder->parsed <=
+               surprises(holder) * challenger->parsed;
 }
 
 static bool decodes_otherwise(const struct sl_score *a, const struct sl_score *b)
@@ -69,18 +80,31 @@ static bool is_confirmed(const struct sl_score *score)
 }
 
 /* False if the knob is not there, is already so, or is not free to move. */
-static bool turn(const struct climb *climb, const struct sl_knob *knob, uint32_t value,
-                 struct sl_source *config)
+static bool set_knob(const struct sl_settings *stated, const struct sl_knob *knob, uint32_t value,
+                     struct sl_source *config)
 {
     if (!sl_bit(knob->protocols, config->protocol) || sl_knob_get(knob, config) == value)
         return false;
-    /* Without commit packets, deep speculation would merely hide what the trace says. */
-    if (knob->field.reg == SL_REG_TRCIDR8 && !climb->best.score.packet_faults)
-        return false;
     *config = sl_knob_turn(knob, *config, value);
-    if (climb->stated)
-        sl_settings_apply(climb->stated, config);
+    if (stated)
+        sl_settings_apply(stated, config);
     return sl_knob_get(knob, config) == value;
+}
+
+/* Speculative trace is full of commit packets, so it soon goes wrong without a depth. For any
+ * other, a depth would merely hide what the trace says, or excuse a spoilt packet. */
+static bool may_be_deeper(const struct sl_fit *fit)
+{
+    return fit->config.regs[SL_REG_TRCIDR8]
+               ? fit->score.packet_faults
+               : fit->score.packet_faults * SOUND_RUN > fit->score.parsed;
+}
+
+static bool turn(const struct climb *climb, const struct sl_knob *knob, uint32_t value,
+                 struct sl_source *config)
+{
+    return (knob->field.reg != SL_REG_TRCIDR8 || may_be_deeper(&climb->best)) &&
+           set_knob(climb->stated, knob, value, config);
 }
 
 /* Tries each setting of each knob from `first` on, and keeps the best in `*winner`. */
@@ -88,7 +112,6 @@ static void try_knobs(const struct climb *climb, const struct sl_source *base, s
                       struct sl_fit *winner)
 {
     const struct sl_score *held = &climb->best.score;
-    bool is_torn = climb->trial.is_torn;
 
     for (size_t k = first; k < sl_knob_count; k++) {
         for (size_t v = 0; v < sl_knobs[k].value_count; v++) {
@@ -98,8 +121,7 @@ static void try_knobs(const struct climb *climb, const struct sl_source *base, s
 
             struct sl_score score =
                 sl_trial_run(&climb->trial, &config, winner->score.cost + NOISE);
-            if (wins(is_torn && !sl_knobs[k].shapes_packets, &score, held) &&
-                score.cost < winner->score.cost)
+            if (wins(climb->trial.is_torn, &score, held) && score.cost < winner->score.cost)
                 *winner = (struct sl_fit){.config = config, .score = score};
             else if (!first && sl_knobs[k].field.reg != SL_REG_TRCIDR8 && is_rival(&score, held))
                 winner->undecided |= UINT32_C(1) << k;
@@ -164,7 +186,7 @@ static void climb_from(struct climb *climb, struct sl_source start, bool with_pa
         best->undecided = 0;
     }
     if (best->config.regs[SL_REG_TRCIDR8] != start.regs[SL_REG_TRCIDR8] ||
-        (best->score.speculation_faults > 1 && !climb->trial.is_torn))
+        (best->score.speculation_faults > 1 && may_be_deeper(best) && !climb->trial.is_torn))
         find_speculation_depth(climb);
 }
 
@@ -272,4 +294,39 @@ struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_sour
         challenge(trial, &best, sl_fit_settings(trial, &config, stated));
     }
     return best;
+}
+
+static void keep_if_no_worse(const struct sl_trial *trial, const struct sl_source *config,
+                             struct sl_fit *fit)
+{
+    struct sl_score score = sl_trial_run(trial, config, fit->score.cost + NOISE);
+
+    if (score.cost <= fit->score.cost + NOISE &&
+        sl_score_faults(&score) <= sl_score_faults(&fit->score)) {
+        fit->config = *config;
+        fit->score = score;
+    }
+}
+
+void sl_fit_like(const struct sl_trial *trial, const struct sl_source *sibling,
+                 const struct sl_settings *stated, struct sl_fit *fit)
+{
+    struct sl_source typical = sl_source_default(sibling->protocol), config = *sibling;
+
+    config.trace_id = fit->config.trace_id;
+    if (sibling->protocol == SL_PROTOCOL_ETE && fit->config.protocol == SL_PROTOCOL_ETM4 &&
+        !sl_settings_for(stated, config.trace_id).has_protocol) {
+        sl_settings_apply(stated, &config);
+        keep_if_no_worse(trial, &config, fit);
+    }
+    for (size_t k = 0; k < sl_knob_count && sibling->protocol == fit->config.protocol; k++) {
+        const struct sl_knob *knob = &sl_knobs[k];
+        uint32_t value = sl_knob_get(knob, sibling), own = sl_knob_get(knob, &fit->config);
+        bool is_news = knob->field.reg == SL_REG_TRCIDR8 ? own && value > own
+                                                         : own == sl_knob_get(knob, &typical);
+
+        config = fit->config;
+        if (is_news && set_knob(stated, knob, value, &config))
+            keep_if_no_worse(trial, &config, fit);
+    }
 }

@@ -21,6 +21,10 @@ struct sl_fit sl_fit_settings(const struct sl_trial *trial, const struct sl_sour
 struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_source *start,
                               const struct sl_settings *stated);
 
+/* Takes over the settings that a sibling's trace called for, where they do this sample no harm. */
+void sl_fit_like(const struct sl_trial *trial, const struct sl_source *sibling,
+                 const struct sl_settings *stated, struct sl_fit *fit);
+
 /* A typical source of the protocol, with the same trace ID. With `inherits`, ETMv4 and ETE pass on
  * the registers that they share. */
 struct sl_source sl_recast(const struct sl_source *start, enum sl_protocol protocol, bool inherits);

@@ -1,15 +1,21 @@
 #include "input/infer/layout.h"
 
 #include "frame/frame.h"
+#include "input/infer/frame_model.h"
+#include "input/infer/salvage.h"
 #include "util/error.h"
 #include "util/string.h"
 
+#include <stdlib.h>
+
 enum {
     WINDOW = 8192,
-    PART = 1024,
+    LEAST_SPANS = 4,
     CLEAR_WIN = 64,
     NEGLIGIBLE = 128 /* one bad packet and one trace ID */
 };
+
+static const unsigned swap_sizes[] = {0, 4, 8, 2};
 
 struct search {
     struct sl_parser_set *parsers;
@@ -31,6 +37,11 @@ static bool is_same(struct sl_layout a, struct sl_layout b)
     return a.framing == b.framing && a.frame_offset == b.frame_offset && a.swap_size == b.swap_size;
 }
 
+static bool is_from_port(struct sl_layout layout)
+{
+    return layout.framing == SL_FRAMING_TPIU || layout.framing == SL_FRAMING_DSTREAM;
+}
+
 static bool is_allowed(const struct sl_settings *stated, struct sl_layout layout)
 {
     return !stated || ((!stated->has_framing || stated->framing == layout.framing) &&
@@ -38,14 +49,20 @@ static bool is_allowed(const struct sl_settings *stated, struct sl_layout layout
                        (!stated->has_frame_offset || stated->frame_offset == layout.frame_offset));
 }
 
+static struct sl_fragment swapped_window(const struct search *search, unsigned swap_size,
+                                         uint8_t copy[WINDOW])
+{
+    struct sl_fragment window = search->best.window;
+
+    swap_words(copy, window.data, window.size, swap_size);
+    window.data = copy;
+    return window;
+}
+
 static struct sl_parsing judge(struct search *search, struct sl_layout layout, uint64_t bound)
 {
     uint8_t copy[WINDOW];
-    struct sl_fragment window = search->best.window;
-
-    swap_words(copy, window.data, window.size, layout.swap_size);
-    window.data = copy;
-
+    struct sl_fragment window = swapped_window(search, layout.swap_size, copy);
     unsigned skipped = layout.frame_offset % SL_DSTREAM_RECORD;
     struct sl_parsing parsing = sl_judge_parsing(
         search->parsers, sl_fragment_part(window, skipped, SIZE_MAX), layout.framing, bound);
@@ -88,7 +105,6 @@ struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fra
                                     size_t start, struct sl_layout held,
                                     const struct sl_settings *stated)
 {
-    static const unsigned swap_sizes[] = {0, 4, 8, 2};
     struct search search = {.parsers = parsers, .stated = stated, .best.layout = held};
     struct sl_layout_fit *best = &search.best;
 
@@ -101,55 +117,6 @@ struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fra
     return *best;
 }
 
-/* Most dumps do, so a few sound frames before the first loss are evidence enough. */
-static bool starts_with_a_frame(struct sl_parser_set *parsers, const struct sl_layout_fit *fit)
-{
-    struct search search = {parsers, .best.window = sl_fragment_part(fit->window, 0, PART / 4)};
-    uint64_t rival = judge(&search, fit->layout, UINT64_MAX).cost;
-    uint64_t bound = SL_MAX(SL_MIN(rival, NEGLIGIBLE), rival / 2);
-
-    return judge(&search, (struct sl_layout){.framing = SL_FRAMING_FRAMES}, bound).cost <= bound;
-}
-
-struct sl_layout sl_allow_for_slips(struct sl_parser_set *parsers, const struct sl_layout_fit *fit,
-                                    const struct sl_settings *stated)
-{
-    struct sl_settings frames = stated ? *stated : (struct sl_settings){0};
-    struct sl_layout layout = fit->layout, unshifted = {.framing = SL_FRAMING_FRAMES};
-
-    if (layout.framing != SL_FRAMING_FRAMES || fit->parsing.cost <= NEGLIGIBLE ||
-        !(layout.frame_offset || layout.swap_size))
-        return layout;
-    if (starts_with_a_frame(parsers, fit) && is_allowed(stated, unshifted))
-        return unshifted;
-    frames.has_framing = true;
-    frames.framing = SL_FRAMING_FRAMES;
-    for (size_t at = 0; at < fit->window.size; at += PART) {
-        struct sl_layout_fit part =
-            sl_find_layout(parsers, sl_fragment_part(fit->window, at, PART), 0, layout, &frames);
-        if (part.parsing.cost <= NEGLIGIBLE)
-            return sl_layout_wins_clearly(&part) ? part.layout : layout;
-    }
-    return layout;
-}
-
-bool sl_layout_is_plausible(const struct sl_layout_fit *fit)
-{
-    const struct sl_parsing *parsing = &fit->parsing;
-    uint64_t unexplained =
-        (parsing->cost - SL_MIN(parsing->cost, NEGLIGIBLE)) / SL_UNEXPLAINED_COST;
-
-    /* A buffer that never filled may hold noise after its trace. */
-    return parsing->bytes &&
-           unexplained <= (parsing->syncs ? parsing->bytes * 3 : parsing->bytes / 4);
-}
-
-bool sl_layout_wins_clearly(const struct sl_layout_fit *fit)
-{
-    return sl_layout_is_plausible(fit) && fit->parsing.syncs >= fit->as_held.syncs &&
-           (!fit->as_held.bytes || fit->parsing.cost * 2 + CLEAR_WIN < fit->as_held.cost);
-}
-
 /* Frames in memory hold FSYNCs only four at a time, as a barrier. */
 static bool starts_like_a_port(struct sl_fragment bytes)
 {
@@ -160,6 +127,110 @@ static bool starts_like_a_port(struct sl_fragment bytes)
     while (rest.size - run >= 4 && sl_load32(rest.data + run) == SL_FSYNC)
         run += 4;
     return run && run != SL_FRAME_SIZE;
+}
+
+/* A port's frames lie whole between FSYNCs, however many bytes were lost elsewhere. DSTREAM's
+ * footers add half a frame. Returns SL_FRAMING_FRAMES if the bytes are from neither. */
+static enum sl_framing framing_by_fsyncs(struct sl_fragment bytes)
+{
+    size_t spans = 0, whole = 0, with_footer = 0;
+
+    for (size_t at = sl_find_fsync(bytes), size; at < bytes.size; at += 4 + size) {
+        struct sl_fragment rest = sl_fragment_part(bytes, at + 4, SIZE_MAX);
+        size_t in_frames = size = sl_find_fsync(rest);
+        if (!size || size == rest.size)
+            continue;
+        for (size_t i = 0; i + 1 < size; i++)
+            in_frames -= sl_load16(rest.data + i) == SL_HSYNC ? 2 : 0;
+        spans++;
+        whole += in_frames % SL_FRAME_SIZE == 0;
+        with_footer += in_frames % SL_FRAME_SIZE == SL_DSTREAM_RECORD - SL_DSTREAM_DATA;
+    }
+    if (whole + with_footer < SL_MAX(LEAST_SPANS, spans / 3) || !starts_like_a_port(bytes))
+        return SL_FRAMING_FRAMES;
+    return with_footer * 4 > SL_MIN(spans, bytes.size / SL_DSTREAM_RECORD) ? SL_FRAMING_DSTREAM
+                                                                           : SL_FRAMING_TPIU;
+}
+
+/* Sound frames are found among swapped bytes too, and their packets are not much worse. */
+static uint64_t handicapped_cost(const struct sl_layout_fit *fit)
+{
+    return fit->parsing.cost * (fit->layout.swap_size ? 2 : 1);
+}
+
+/* Judges the window by its sound frames alone, and takes their layout if that is better. Returns
+ * whether there is no need to look further. */
+static bool challenge_with_slips(struct search *search, unsigned swap_size)
+{
+    struct sl_layout_fit *best = &search->best, fit = *best;
+    uint8_t copy[WINDOW];
+    struct sl_fragment window = swapped_window(search, swap_size, copy);
+    struct sl_layout layout = {.framing = framing_by_fsyncs(window), .swap_size = swap_size};
+    bool is_port = is_from_port(layout);
+    struct sl_salvage salvage = {0};
+
+    if (!swap_size && is_same(layout, best->layout) && sl_layout_is_plausible(best))
+        return true;
+    if (!is_port && is_from_port(best->layout) && sl_layout_is_plausible(best))
+        return true;
+    if (!sl_resembles_frames(window.data, window.size))
+        return false;
+    if (!sl_salvage(&salvage, window, is_port ? SL_FRAMING_TPIU : SL_FRAMING_FRAMES))
+        search->parsers->out_of_memory = true;
+    if (!is_port)
+        layout.frame_offset = salvage.first_offset;
+    if (search->stated && search->stated->has_frame_offset)
+        layout.frame_offset = search->stated->frame_offset;
+
+    bool is_intact =
+        (!salvage.slipped || layout.framing == SL_FRAMING_DSTREAM) && is_same(layout, best->layout);
+    bool is_fair = !salvage.met_noise || !sl_layout_is_plausible(best); /* it left the noise out */
+    if (salvage.slipped && is_fair && salvage.frames.count * 2 > window.size &&
+        is_allowed(search->stated, layout)) {
+        fit.layout = layout;
+        fit.parsing =
+            sl_judge_parsing(search->parsers, sl_salvaged(&salvage), SL_FRAMING_FRAMES, UINT64_MAX);
+        fit.parsing.cost = fit.parsing.cost * window.size / salvage.frames.count;
+        fit.is_marked = is_port;
+        if (fit.is_marked ||
+            (handicapped_cost(&fit) < handicapped_cost(best) && sl_layout_is_plausible(&fit)))
+            *best = fit;
+    }
+    free(salvage.frames.items);
+    return is_intact || best->is_marked;
+}
+
+struct sl_layout_fit sl_allow_for_slips(struct sl_parser_set *parsers,
+                                        const struct sl_layout_fit *fit,
+                                        const struct sl_settings *stated)
+{
+    struct search search = {parsers, stated, *fit};
+    unsigned first = fit->layout.swap_size;
+    bool settled = fit->parsing.cost <= NEGLIGIBLE || challenge_with_slips(&search, first);
+
+    for (size_t i = 0; i < SL_COUNT_OF(swap_sizes) && !settled; i++)
+        if (swap_sizes[i] != first)
+            settled = challenge_with_slips(&search, swap_sizes[i]) ||
+                      search.best.parsing.cost <= NEGLIGIBLE;
+    return search.best;
+}
+
+bool sl_layout_is_plausible(const struct sl_layout_fit *fit)
+{
+    const struct sl_parsing *parsing = &fit->parsing;
+    uint64_t unexplained =
+        (parsing->cost - SL_MIN(parsing->cost, NEGLIGIBLE)) / SL_UNEXPLAINED_COST;
+
+    /* A buffer that never filled may hold noise after its trace. */
+    return fit->is_marked ||
+           (parsing->bytes &&
+            unexplained <= (parsing->syncs ? parsing->bytes * 3 : parsing->bytes / 4));
+}
+
+bool sl_layout_wins_clearly(const struct sl_layout_fit *fit)
+{
+    return sl_layout_is_plausible(fit) && fit->parsing.syncs >= fit->as_held.syncs &&
+           (!fit->as_held.bytes || fit->parsing.cost * 2 + CLEAR_WIN < fit->as_held.cost);
 }
 
 bool sl_recognise_port(struct sl_capture *capture, struct sl_buffer *buffer)
@@ -177,8 +248,8 @@ bool sl_recognise_port(struct sl_capture *capture, struct sl_buffer *buffer)
     bool failed = sl_parser_set_release(&parsers);
 
     enum sl_framing found = fit.layout.framing;
-    bool is_port = found == SL_FRAMING_TPIU || found == SL_FRAMING_DSTREAM;
-    if (failed || !is_port || found == declared.framing || !sl_layout_wins_clearly(&fit))
+    if (failed || !is_from_port(fit.layout) || found == declared.framing ||
+        !sl_layout_wins_clearly(&fit))
         return !failed;
     buffer->framing = found;
     if (!capture->inferred)

@@ -16,6 +16,7 @@ struct sl_layout_fit {
     struct sl_parsing parsing;
     struct sl_parsing as_held; /* the same bytes under the layout that was held before */
     struct sl_fragment window; /* the bytes in question */
+    bool is_marked;            /* by a port's FSYNCs, so it holds however badly the bytes parse */
 };
 
 /* Judges the layouts by a window that begins at `start` in the bytes, or at their first trace. It
@@ -26,9 +27,10 @@ struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fra
                                     const struct sl_settings *stated);
 
 /* If bytes were lost inside the window, no layout fits all of it, and a wrong one can do best.
- * Returns the layout of the first part of the window that is sound. */
-struct sl_layout sl_allow_for_slips(struct sl_parser_set *parsers, const struct sl_layout_fit *fit,
-                                    const struct sl_settings *stated);
+ * Returns the fit of the frames that are sound, if that is better. */
+struct sl_layout_fit sl_allow_for_slips(struct sl_parser_set *parsers,
+                                        const struct sl_layout_fit *fit,
+                                        const struct sl_settings *stated);
 
 /* Whether the window is trace, under the best layout. */
 bool sl_layout_is_plausible(const struct sl_layout_fit *fit);

@@ -7,6 +7,7 @@ enum {
     LEAST_BYTES = 16, /* fewer than this parse by luck */
     ID_COST = 24,
     ID_PERIOD = 144, /* formatters repeat the current ID at least this often */
+    DATA_TRACE = 3 << 2,
     CYCLE_ACCURATE = 1 << 12
 };
 
@@ -84,7 +85,8 @@ static struct sl_stream **typical_parser(struct sl_parser_set *parsers, size_t i
                                      {SL_PROTOCOL_STM, SL_REG_STMTCSR, 0},
                                      {SL_PROTOCOL_PTM, SL_REG_ETMCR, CYCLE_ACCURATE},
                                      {SL_PROTOCOL_ETM3, SL_REG_ETMCR, 0},
-                                     {SL_PROTOCOL_ETM3, SL_REG_ETMCR, 3 << 2}};
+                                     {SL_PROTOCOL_ETM3, SL_REG_ETMCR, DATA_TRACE},
+                                     {SL_PROTOCOL_ETM3, SL_REG_ETMCR, CYCLE_ACCURATE | DATA_TRACE}};
 
     if (!parsers->typical[index]) {
         struct sl_source config = sl_source_default(typical[index].protocol);

@@ -5,7 +5,7 @@
 
 #include "input/infer/trial.h"
 
-enum { SL_TYPICAL_PARSERS = 9 };
+enum { SL_TYPICAL_PARSERS = 10 };
 
 /* Zero it and fill in `by_id`. The rest is made when first needed and then kept, since a search
  * judges hundreds of short stretches, and a parser takes longer to set up than to read one. */

@@ -160,18 +160,6 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
     return sl_parser_set_release(&parsers) || !done ? SL_ERR_MEMORY : SL_OK;
 }
 
-bool sl_realign_closely(struct sl_parser_set *parsers, struct sl_buffer *buffer,
-                        bool start_is_known)
-{
-    struct scan scan = {.parsers = parsers,
-                        .buffer = buffer,
-                        .whole = buffer->unsplit,
-                        .end = sl_size_without_padding(buffer->unsplit)};
-
-    sl_forget_slips(buffer);
-    return scan_buffer(&scan, start_is_known);
-}
-
 static struct sl_outlook outlook_of(struct scan *scan, bool start_is_known)
 {
     const struct sl_buffer *buffer = scan->buffer;
@@ -209,18 +197,6 @@ struct sl_outlook sl_look_for_slip(const struct sl_capture *capture, struct sl_f
     free(buffer.slips.items);
     sl_parser_set_release(&parsers);
     return outlook;
-}
-
-void sl_widen_slips(struct sl_buffer *buffer)
-{
-    SL_EACH (fragment, buffer->fragments) {
-        size_t margin = SL_MIN(fragment->size / 4, WINDOW) / SL_FRAME_SIZE * SL_FRAME_SIZE;
-
-        if (fragment != &SL_LAST(buffer->fragments))
-            fragment->size -= margin;
-        if (fragment->start == SL_FRAGMENT_AFTER_SLIP)
-            *fragment = sl_fragment_part(*fragment, margin, SIZE_MAX);
-    }
 }
 
 void sl_forget_slips(struct sl_buffer *buffer)

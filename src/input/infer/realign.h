@@ -14,11 +14,6 @@ enum { SL_ALIGNMENT_WINDOW = 1024 };
 enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *buffer,
                           bool start_is_known);
 
-/* After sl_realign: starts again with these parsers, and looks even if the buffer ends in step.
- * False if memory runs out. */
-bool sl_realign_closely(struct sl_parser_set *parsers, struct sl_buffer *buffer,
-                        bool start_is_known);
-
 /* The places count from the start of the bytes. */
 struct sl_outlook {
     bool has_slip;
@@ -29,9 +24,6 @@ struct sl_outlook {
 /* For a capture of one buffer: the first slip in some of its frames. */
 struct sl_outlook sl_look_for_slip(const struct sl_capture *capture, struct sl_file bytes,
                                    bool start_is_known);
-
-/* Drops the frames on each side of every slip, but keeps at least half of each fragment. */
-void sl_widen_slips(struct sl_buffer *buffer);
 
 /* Puts back the one fragment that there was before. */
 void sl_forget_slips(struct sl_buffer *buffer);

@@ -251,6 +251,28 @@ struct sl_input sl_sample_stretch(const struct sl_sample *sample, size_t stretch
     return input;
 }
 
+void sl_sample_keep_synced(struct sl_sample *sample)
+{
+    uint8_t *data = sample->bytes.data.items;
+    size_t size = 0, count = 0, sync = sample->sync_index;
+
+    for (size_t i = 0; sample->has_sync && i < sample->breaks.count; i++) {
+        struct sl_input stretch = sl_sample_stretch(sample, i, SIZE_MAX);
+
+        sync = sync < stretch.at ? sl_find_sync(sample, stretch.at) : sync;
+        if (sync >= stretch.size)
+            continue;
+        memmove(data + size, data + sync, stretch.size - sync);
+        sample->breaks.items[count++].index = size;
+        size += stretch.size - sync;
+    }
+    if (count) {
+        sample->bytes.data.count = size;
+        sample->breaks.count = count;
+        sample->sync_index = 0;
+    }
+}
+
 uint64_t sl_sample_offset(const struct sl_sample *sample, size_t index)
 {
     struct sl_input input = sl_input_of(&sample->bytes);

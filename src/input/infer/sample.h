@@ -65,6 +65,10 @@ struct sl_input sl_sample_stretch(const struct sl_sample *sample, size_t stretch
 /* The index of the next run of bytes like a sync packet, or the sample's size. */
 size_t sl_find_sync(const struct sl_sample *sample, size_t from);
 
+/* Drops what lies between each break and the next sync packet, unless that is all. Its capture
+ * offsets then mean nothing. */
+void sl_sample_keep_synced(struct sl_sample *sample);
+
 uint64_t sl_sample_offset(const struct sl_sample *sample, size_t index);
 
 /* `size` bytes from `start` in the fragment, or as many as there are. */

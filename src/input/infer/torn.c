@@ -1,159 +1,112 @@
 #include "input/infer/torn.h"
 
-#include "input/infer/fit.h"
-#include "input/infer/realign.h"
+#include "input/infer/salvage.h"
+
+#include <stdlib.h>
 
 enum {
-    MAIN_SHARE = 16,
     MANY_STRAYS = 4,
-    BLOCK = 128,
-    NO_PARITY = 2,
-    COMMON_BLOCKS = 8 /* a common byte comes once in so many */
+    RECORDS_PER_GLITCH = 32, /* DSTREAM's frames break more often only if its footers have moved */
+    HEAD = 512 << 10,
+    LATE_WINDOW = 32 << 10
 };
 
-/* What lies in the blocks where it is clear which bytes can be IDs. */
-struct census {
-    uint64_t blocks[2]; /* by the parity of those bytes' offsets */
-    uint64_t as_id[256], as_data[256];
-};
-
-static bool may_have_slipped(const struct sl_buffer *buffer, const struct sl_samples *samples)
+static bool may_be_torn(const struct sl_buffer *buffer, const struct sl_samples *samples)
 {
     size_t strays = 0;
 
+    if (buffer->framing != SL_FRAMING_FRAMES)
+        return samples->realignments;
     for (unsigned id = 1; id < SL_TRACE_IDS; id++)
         strays += samples->by_id[id].total && !samples->by_id[id].has_sync;
-    return buffer->framing == SL_FRAMING_FRAMES && (buffer->slips.count || strays >= MANY_STRAYS);
+    return buffer->slips.count || strays >= MANY_STRAYS;
 }
 
-static bool is_main(const struct sl_sample *sample, uint64_t total_of_all)
+/* The first place from `from` on where some ID's sample begins to be of use, or SIZE_MAX. */
+static size_t next_debut(const struct sl_samples *samples, struct sl_fragment whole, size_t from)
 {
-    return sample->has_sync && sample->total > total_of_all / MAIN_SHARE;
-}
-
-/* Frames out of step often parse as some protocol, but seldom as that of their source. */
-static bool realign_by_main_sources(struct sl_buffer *buffer, const struct sl_samples *samples,
-                                    struct sl_trial trial, const struct sl_settings *stated)
-{
-    struct sl_parser_set parsers = {0};
-    struct sl_source configs[MAIN_SHARE];
-    uint64_t total = sl_samples_total(samples);
-    size_t count = 0;
+    size_t next = SIZE_MAX;
 
     for (unsigned id = 1; id < SL_TRACE_IDS; id++) {
-        trial.sample = &samples->by_id[id];
-        if (!is_main(trial.sample, total))
+        const struct sl_sample *sample = &samples->by_id[id];
+        if (!sample->bytes.data.count)
             continue;
 
-        struct sl_source start = sl_settings_source(stated, (uint8_t)id);
-        configs[count] = sl_fit_protocol(&trial, &start, stated).config;
-        parsers.by_id[id] = &configs[count++];
+        size_t at = (size_t)(sl_sample_offset(sample, sample->sync_index) - whole.offset);
+        if (at >= from)
+            next = SL_MIN(next, at);
     }
-
-    bool done = !count || sl_realign_closely(&parsers, buffer, stated->has_frame_offset);
-    return !sl_parser_set_release(&parsers) && done;
+    return next;
 }
 
-/* IDs lie in every second byte of a frame, so however frames are shifted, they are all at even
- * offsets or all at odd ones: those at which far fewer different values look like an ID. */
-static unsigned parity_of_ids(const uint8_t *block)
+/* A large buffer would take too long, so past its head this looks only where an ID first shows. */
+static bool salvage_buffer(struct sl_salvage *salvage, const struct sl_buffer *buffer,
+                           const struct sl_samples *samples)
 {
-    bool seen[2][SL_TRACE_IDS] = {0};
-    unsigned kinds[2] = {0};
+    struct sl_fragment whole = buffer->slips.count ? buffer->unsplit : buffer->fragments.items[0];
+    bool footers_moved =
+        buffer->framing == SL_FRAMING_DSTREAM &&
+        samples->realignments * RECORDS_PER_GLITCH > whole.size / SL_DSTREAM_RECORD;
 
-    for (size_t i = 0; i < BLOCK; i++) {
-        bool *id = &seen[i % 2][block[i] >> 1];
-        kinds[i % 2] += block[i] & !*id;
-        *id |= block[i] & 1;
+    for (size_t at = next_debut(samples, whole, 0), size = HEAD; at < whole.size;
+         size = LATE_WINDOW) {
+        at -= SL_MIN(at, LATE_WINDOW / 4);
+        at -= at % SL_DSTREAM_RECORD;
+        if (!sl_salvage(salvage, sl_fragment_part(whole, at, size),
+                        footers_moved ? SL_FRAMING_TPIU : buffer->framing))
+            return false;
+        at = next_debut(samples, whole, at + size - SL_DSTREAM_RECORD);
     }
-    return kinds[0] * 2 < kinds[1] ? 0 : kinds[1] * 2 < kinds[0] ? 1 : NO_PARITY;
+    return true;
 }
 
-/* Trusts a block only if those on both sides agree with it. */
-static void take_census(struct sl_fragment bytes, struct census *census)
+/* Returns `all` itself if its frames are all sound, and NULL if memory runs out. */
+static struct sl_samples *sample_again(const struct sl_buffer *buffer, struct sl_samples *all,
+                                       size_t size, bool *is_torn)
 {
-    unsigned before = NO_PARITY, parity = NO_PARITY;
+    struct sl_salvage salvage = {0};
+    struct sl_samples *sound = NULL;
 
-    for (size_t next = 0; next + BLOCK <= bytes.size; next += BLOCK) {
-        unsigned after = parity_of_ids(bytes.data + next);
-
-        if (parity != NO_PARITY && parity == before && parity == after) {
-            for (size_t at = next - BLOCK; at < next; at++)
-                (at % 2 == parity ? census->as_id : census->as_data)[bytes.data[at]]++;
-            census->blocks[parity]++;
-        }
-        before = parity;
-        parity = after;
-    }
-}
-
-/* A stray can have many bytes and a sync packet, but only if it is also a common byte of data. */
-static void drop_stray_ids(struct sl_samples *samples, const struct census *census)
-{
-    uint64_t total = sl_samples_total(samples), blocks = census->blocks[0] + census->blocks[1];
-
-    for (unsigned id = 1; blocks && id < SL_TRACE_IDS; id++) {
-        unsigned byte = id << 1 | 1;
-        bool is_common = census->as_data[byte] * COMMON_BLOCKS >= blocks;
-
-        if (!census->as_id[byte] && (is_common || !is_main(&samples->by_id[id], total)))
-            sl_sample_release(&samples->by_id[id]);
-    }
-}
-
-void sl_drop_stray_ids(struct sl_samples *samples, const struct sl_buffer *buffer)
-{
-    struct census census = {0};
-
-    if (may_have_slipped(buffer, samples))
-        take_census(buffer->unsplit, &census);
-    drop_stray_ids(samples, &census);
-}
-
-/* A slip is only roughly placed, so the frames near one are left out, except for an ID that has
- * most of its bytes elsewhere but its only sync packet there. */
-static struct sl_samples *sample_between_slips(struct sl_buffer *buffer,
-                                               struct sl_sampling sampling)
-{
-    struct sl_samples *all = sl_samples_take(buffer, sampling);
-
-    if (!all || buffer->fragments.count < 2)
+    if (!may_be_torn(buffer, all) || (buffer->fragments.count > 1 && !buffer->slips.count))
         return all;
-    sl_widen_slips(buffer);
-
-    struct sl_samples *sound = sl_samples_take(buffer, sampling);
-    for (unsigned id = 1; sound && id < SL_TRACE_IDS; id++) {
-        struct sl_sample narrowed = sound->by_id[id];
-        if (!narrowed.has_sync && all->by_id[id].has_sync &&
-            narrowed.total * 2 > all->by_id[id].total) {
-            sound->by_id[id] = all->by_id[id];
-            all->by_id[id] = narrowed;
-        }
+    if (salvage_buffer(&salvage, buffer, all)) {
+        *is_torn = buffer->fragments.count > 1 || salvage.slipped_oddly ||
+                   (all->realignments && salvage.slipped && !salvage.met_noise);
+        sound = *is_torn || salvage.met_noise
+                    ? sl_samples_of(sl_salvaged(&salvage), SL_FRAMING_FRAMES, size)
+                    : all;
     }
-    sl_samples_free(all);
+    free(salvage.frames.items);
     return sound;
 }
 
-struct sl_samples *sl_sample_sound_frames(struct sl_buffer *buffer, size_t size,
-                                          struct sl_trial *trial, const struct sl_settings *stated)
+struct sl_samples *sl_sample_sound_frames(const struct sl_buffer *buffer, size_t size,
+                                          bool *is_torn)
 {
-    const struct sl_sampling sampling = {.to = UINT64_MAX, .size = size};
-    struct sl_samples *samples = sl_samples_take(buffer, sampling);
+    struct sl_samples *all =
+        sl_samples_take(buffer, (struct sl_sampling){.to = UINT64_MAX, .size = size});
+    struct sl_samples *sound = all ? sample_again(buffer, all, size, is_torn) : NULL;
 
-    if (!samples || !may_have_slipped(buffer, samples))
-        return samples;
+    if (sound == all)
+        return all;
+    sl_samples_free(all);
 
-    struct census census = {0};
-    if (!sl_settings_declare_ids(stated))
-        take_census(buffer->unsplit, &census);
-    drop_stray_ids(samples, &census);
+    /* Bytes that no hypothesis can read would drown the differences between them. */
+    for (unsigned id = 1; sound && id < SL_TRACE_IDS; id++)
+        sl_sample_keep_synced(&sound->by_id[id]);
+    return sound;
+}
 
-    trial->is_torn = true;
-    bool realigned = realign_by_main_sources(buffer, samples, *trial, stated);
-    trial->is_torn = buffer->fragments.count > 1 || (census.blocks[0] && census.blocks[1]);
-    sl_samples_free(samples);
-    samples = realigned ? sample_between_slips(buffer, sampling) : NULL;
-    if (samples)
-        drop_stray_ids(samples, &census);
-    return samples;
+bool sl_drop_stray_ids(struct sl_samples *samples, const struct sl_buffer *buffer)
+{
+    bool is_torn;
+    struct sl_samples *sound = sample_again(buffer, samples, 1, &is_torn);
+
+    if (!sound || sound == samples)
+        return sound;
+    for (unsigned id = 1; id < SL_TRACE_IDS; id++)
+        if (!sound->by_id[id].total)
+            sl_sample_release(&samples->by_id[id]);
+    sl_samples_free(sound);
+    return true;
 }

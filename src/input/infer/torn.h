@@ -3,15 +3,15 @@
 #ifndef SL_INPUT_INFER_TORN_H
 #define SL_INPUT_INFER_TORN_H
 
-#include "input/infer/trial.h"
-#include "input/settings.h"
+#include "input/infer/sample.h"
 
-/* As sl_samples_take, for a buffer that sl_realign has seen; its slips may change. IDs that only
- * spoilt frames carry get no bytes. `trial` gives the graph and the code, and learns `is_torn`. */
-struct sl_samples *sl_sample_sound_frames(struct sl_buffer *buffer, size_t size,
-                                          struct sl_trial *trial, const struct sl_settings *stated);
+/* As sl_samples_take, for a buffer that sl_realign has seen. If it has spoilt frames, the samples
+ * leave them out and know no capture offsets. Sets `*is_torn` if bytes were lost. */
+struct sl_samples *sl_sample_sound_frames(const struct sl_buffer *buffer, size_t size,
+                                          bool *is_torn);
 
-/* Just takes those IDs out of samples of such a buffer. */
-void sl_drop_stray_ids(struct sl_samples *samples, const struct sl_buffer *buffer);
+/* Takes the IDs that only spoilt frames carry out of samples of such a buffer. False if memory runs
+ * out. */
+bool sl_drop_stray_ids(struct sl_samples *samples, const struct sl_buffer *buffer);
 
 #endif
