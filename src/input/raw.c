@@ -101,6 +101,12 @@ static enum sl_status infer_source(struct opener *opener, const struct sl_sample
                                trace_id, sample->total);
 
     struct sl_fit fit = sl_fit_protocol(&trial, &config, settings);
+
+    /* A loss may leave frames in step, or there may be none: bad packets are then its only sign. */
+    if (!trial.is_torn && fit.score.packet_faults && sample->has_sync) {
+        trial.is_torn = true;
+        fit = sl_fit_protocol(&trial, &config, settings);
+    }
     if (trial.assume_sync && !settings->options->assume_sync &&
         fit.config.protocol != SL_PROTOCOL_ITM)
         fit = prefer_itm(&trial, fit, settings);
@@ -185,21 +191,9 @@ static bool infer_layout(struct opener *opener, struct sl_fragment whole)
                                                                          : SL_FRAMING_FRAMES,
                                         .frame_offset = settings->frame_offset,
                                         .swap_size = settings->swap_size};
-    if (is_mtb || !whole.size)
-        return true;
-
-    /* The first trace may be spoilt, as by noise while a probe locks on. */
-    for (size_t start = 0; start < whole.size; start += SL_MAX(whole.size / 4, 4096)) {
-        struct sl_layout_fit fit =
-            sl_find_layout(&opener->parsers, whole, start, opener->layout, settings);
-
-        fit = sl_allow_for_slips(&opener->parsers, &fit, settings);
-        if (sl_layout_is_plausible(&fit)) {
-            opener->layout = fit.layout;
-            return true;
-        }
-    }
-    return settings->has_framing;
+    return is_mtb || !whole.size ||
+           sl_infer_layout(&opener->parsers, whole, settings, &opener->layout) ||
+           settings->has_framing;
 }
 
 static enum sl_status refuse(const struct opener *opener, struct sl_fragment whole)

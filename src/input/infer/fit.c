@@ -12,6 +12,7 @@ enum {
     FAR_RARER = 3,
     FEW_SURPRISES = 4,
     DEEPEST_SPECULATION = 255,
+    FEW_DEPTHS = 8,
     CONFIRMING_RANGES = 256
 };
 
@@ -147,21 +148,24 @@ static void try_pairs(const struct climb *climb, struct sl_fit *winner)
 static void find_speculation_depth(struct climb *climb)
 {
     struct sl_fit *best = &climb->best;
+    const struct sl_score held = best->score;
+    uint64_t fewest = held.speculation_faults + 1; /* lost bytes leave some at any depth */
 
     if (climb->stated &&
         sl_bit(sl_settings_for(climb->stated, best->config.trace_id).stated_regs, SL_REG_TRCIDR8))
         return;
-    for (uint32_t depth = 0; depth <= DEEPEST_SPECULATION; depth++) {
+    for (uint32_t depth = 0, last = DEEPEST_SPECULATION; depth <= last && fewest; depth++) {
         struct sl_source config = best->config;
         config.regs[SL_REG_TRCIDR8] = depth;
 
-        struct sl_score score = sl_trial_run(&climb->trial, &config, best->score.cost + NOISE);
-        if (score.cost == UINT64_MAX || score.speculation_faults)
+        struct sl_score score = sl_trial_run(&climb->trial, &config, held.cost + NOISE);
+        if (score.cost == UINT64_MAX || score.speculation_faults >= fewest ||
+            sl_score_faults(&score) > sl_score_faults(&held))
             continue;
-        if (sl_score_faults(&score) <= sl_score_faults(&best->score)) {
-            *best = (struct sl_fit){.config = config, .score = score, .undecided = best->undecided};
-            return;
-        }
+        *best = (struct sl_fit){.config = config, .score = score, .undecided = best->undecided};
+        fewest = score.speculation_faults;
+        if (fewest * 2 <= score.packet_faults) /* the rest are likely among those */
+            last = SL_MIN(depth + FEW_DEPTHS, DEEPEST_SPECULATION);
     }
 }
 
@@ -186,7 +190,8 @@ static void climb_from(struct climb *climb, struct sl_source start, bool with_pa
         best->undecided = 0;
     }
     if (best->config.regs[SL_REG_TRCIDR8] != start.regs[SL_REG_TRCIDR8] ||
-        (best->score.speculation_faults > 1 && may_be_deeper(best) && !climb->trial.is_torn))
+        (best->score.speculation_faults > 1 && may_be_deeper(best) &&
+         (best->config.regs[SL_REG_TRCIDR8] || !climb->trial.is_torn)))
         find_speculation_depth(climb);
 }
 

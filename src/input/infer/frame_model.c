@@ -26,6 +26,10 @@ struct sl_frame_model {
         uint8_t is_id[PAIRS][2];
     } costs;
     bool is_stray[SL_TRACE_IDS];
+    uint32_t met_count;
+    struct sequence {
+        uint16_t before, byte;
+    } met[(NO_CONTEXT + 1) * 256]; /* those with a count, so that few frames cost little */
 };
 
 /* How many different values look like an ID at a block's even offsets, or at its odd ones. */
@@ -61,13 +65,19 @@ bool sl_is_noise(const uint8_t *block)
     return kinds_of_id(block, 0) >= TOO_MANY_KINDS && kinds_of_id(block, 1) >= TOO_MANY_KINDS;
 }
 
+static void count_data(struct sl_frame_model *model, unsigned before, unsigned byte)
+{
+    if (!model->counts.data[before][byte]++)
+        model->met[model->met_count++] = (struct sequence){(uint16_t)before, (uint16_t)byte};
+}
+
 /* The bytes between those that can be IDs are data as it is, but for one in eight. */
 static void count_block(struct sl_frame_model *model, const uint8_t *block, unsigned parity)
 {
     for (size_t at = 0; at < SL_ID_BLOCK; at += 2) {
         unsigned even = block[at + parity];
 
-        model->counts.data[NO_CONTEXT][block[at + !parity]]++;
+        count_data(model, NO_CONTEXT, block[at + !parity]);
         model->counts.ids[even >> 1] += even & 1;
         model->counts.is_id[at / 2 % PAIRS][even & 1]++;
     }
@@ -135,30 +145,44 @@ static void learn_choice(uint8_t *costs, const uint32_t *counts, size_t size)
         costs[i] = cost_of((repeats(counts[i]) + 1 / (float)size) / total);
 }
 
+static void add_cost(uint8_t *restrict sums, const uint8_t *restrict costs, uint8_t extra)
+{
+    for (size_t byte = 0; byte < 256; byte++)
+        sums[byte] = (uint8_t)SL_MIN(costs[byte] + extra, UINT8_MAX);
+}
+
+/* What a context has not seen repeated, it expects as often as all contexts together do. */
 static void learn_data(struct sl_frame_model *model)
 {
-    uint32_t overall[256] = {0};
-    float prior[256];
+    const struct sequence *end = model->met + model->met_count;
+    uint32_t overall[256] = {0}, sums[NO_CONTEXT + 1] = {0}, kinds[NO_CONTEXT + 1] = {0};
+    uint8_t overall_costs[256];
 
-    for (size_t before = 0; before <= NO_CONTEXT; before++)
-        for (size_t byte = 0; byte < 256; byte++)
-            overall[byte] += model->counts.data[before][byte];
+    for (const struct sequence *met = model->met; met < end; met++) {
+        overall[met->byte] += model->counts.data[met->before][met->byte];
+        sums[met->before] += model->counts.data[met->before][met->byte];
+        kinds[met->before]++;
+    }
 
     float total = sum_of(overall, 256) + 256;
     for (size_t byte = 0; byte < 256; byte++)
-        prior[byte] = (float)(overall[byte] + 1) / total;
-    for (size_t before = 0; before <= NO_CONTEXT; before++) {
-        const uint32_t *counts = model->counts.data[before];
-        float weight = PRIOR;
+        overall_costs[byte] = cost_of((float)(overall[byte] + 1) / total);
+    for (size_t before = 0; before <= NO_CONTEXT; before++)
+        if (sums[before] == kinds[before]) /* as most are, in a short buffer */
+            memcpy(model->costs.data[before], overall_costs, sizeof overall_costs);
+        else
+            add_cost(model->costs.data[before], overall_costs,
+                     cost_of((float)(kinds[before] + PRIOR) / (float)(sums[before] + PRIOR)));
+    for (const struct sequence *met = model->met; met < end; met++) {
+        uint32_t *count = &model->counts.data[met->before][met->byte];
+        float expected =
+            (float)(kinds[met->before] + PRIOR) * (float)(overall[met->byte] + 1) / total;
 
-        for (size_t byte = 0; byte < 256; byte++)
-            weight += counts[byte] > 0;
-
-        float scale = 1 / (sum_of(counts, 256) + PRIOR);
-        for (size_t byte = 0; byte < 256; byte++)
-            model->costs.data[before][byte] =
-                cost_of((repeats(counts[byte]) + weight * prior[byte]) * scale);
+        model->costs.data[met->before][met->byte] =
+            cost_of((repeats(*count) + expected) / (float)(sums[met->before] + PRIOR));
+        *count = 0;
     }
+    model->met_count = 0;
 }
 
 void sl_frame_model_learn(struct sl_frame_model *model)
@@ -169,7 +193,8 @@ void sl_frame_model_learn(struct sl_frame_model *model)
         learn_choice(model->costs.is_id[pair], model->counts.is_id[pair], 2);
     for (size_t id = 1; id < SL_TRACE_IDS; id++)
         model->is_stray[id] = !repeats(model->counts.ids[id]);
-    memset(&model->counts, 0, sizeof model->counts);
+    memset(model->counts.ids, 0, sizeof model->counts.ids);
+    memset(model->counts.is_id, 0, sizeof model->counts.is_id);
 }
 
 /* The pair's first byte as data, or NO_CONTEXT if it is an ID. */
@@ -189,9 +214,9 @@ void sl_frame_model_count(struct sl_frame_model *model, const uint8_t *frame)
         if (first == NO_CONTEXT)
             model->counts.ids[frame[2 * pair] >> 1]++;
         else
-            model->counts.data[pair ? frame[2 * pair - 1] : NO_CONTEXT][first]++;
+            count_data(model, pair ? frame[2 * pair - 1] : NO_CONTEXT, first);
         if (pair < PAIRS - 1)
-            model->counts.data[first][frame[2 * pair + 1]]++;
+            count_data(model, first, frame[2 * pair + 1]);
     }
 }
 

@@ -49,11 +49,15 @@ static bool is_allowed(const struct sl_settings *stated, struct sl_layout layout
                        (!stated->has_frame_offset || stated->frame_offset == layout.frame_offset));
 }
 
-static struct sl_fragment swapped_window(const struct search *search, unsigned swap_size,
+static struct sl_fragment window_at(struct sl_fragment bytes, size_t start)
+{
+    bytes = sl_fragment_part(bytes, start - start % SL_DSTREAM_RECORD, SIZE_MAX);
+    return sl_fragment_part(bytes, sl_leading_zeros(bytes), WINDOW);
+}
+
+static struct sl_fragment swapped_window(struct sl_fragment window, unsigned swap_size,
                                          uint8_t copy[WINDOW])
 {
-    struct sl_fragment window = search->best.window;
-
     swap_words(copy, window.data, window.size, swap_size);
     window.data = copy;
     return window;
@@ -62,7 +66,7 @@ static struct sl_fragment swapped_window(const struct search *search, unsigned s
 static struct sl_parsing judge(struct search *search, struct sl_layout layout, uint64_t bound)
 {
     uint8_t copy[WINDOW];
-    struct sl_fragment window = swapped_window(search, layout.swap_size, copy);
+    struct sl_fragment window = swapped_window(search->best.window, layout.swap_size, copy);
     unsigned skipped = layout.frame_offset % SL_DSTREAM_RECORD;
     struct sl_parsing parsing = sl_judge_parsing(
         search->parsers, sl_fragment_part(window, skipped, SIZE_MAX), layout.framing, bound);
@@ -108,8 +112,7 @@ struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fra
     struct search search = {.parsers = parsers, .stated = stated, .best.layout = held};
     struct sl_layout_fit *best = &search.best;
 
-    bytes = sl_fragment_part(bytes, start - start % SL_DSTREAM_RECORD, SIZE_MAX);
-    best->window = sl_fragment_part(bytes, sl_leading_zeros(bytes), WINDOW);
+    best->window = window_at(bytes, start);
     best->as_held = best->parsing = judge(&search, held, UINT64_MAX);
     for (size_t i = 0; i < SL_COUNT_OF(swap_sizes); i++)
         if (!i || best->parsing.cost > NEGLIGIBLE || !best->parsing.syncs)
@@ -164,7 +167,7 @@ static bool challenge_with_slips(struct search *search, unsigned swap_size)
 {
     struct sl_layout_fit *best = &search->best, fit = *best;
     uint8_t copy[WINDOW];
-    struct sl_fragment window = swapped_window(search, swap_size, copy);
+    struct sl_fragment window = swapped_window(best->window, swap_size, copy);
     struct sl_layout layout = {.framing = framing_by_fsyncs(window), .swap_size = swap_size};
     bool is_port = is_from_port(layout);
     struct sl_salvage salvage = {0};
@@ -175,17 +178,16 @@ static bool challenge_with_slips(struct search *search, unsigned swap_size)
         return true;
     if (!sl_resembles_frames(window.data, window.size))
         return false;
-    if (!sl_salvage(&salvage, window, is_port ? SL_FRAMING_TPIU : SL_FRAMING_FRAMES))
+    if (!sl_salvage(&salvage, window, layout.framing))
         search->parsers->out_of_memory = true;
     if (!is_port)
         layout.frame_offset = salvage.first_offset;
     if (search->stated && search->stated->has_frame_offset)
         layout.frame_offset = search->stated->frame_offset;
 
-    bool is_intact =
-        (!salvage.slipped || layout.framing == SL_FRAMING_DSTREAM) && is_same(layout, best->layout);
+    bool is_intact = !salvage.slipped && is_same(layout, best->layout);
     bool is_fair = !salvage.met_noise || !sl_layout_is_plausible(best); /* it left the noise out */
-    if (salvage.slipped && is_fair && salvage.frames.count * 2 > window.size &&
+    if ((salvage.slipped || is_port) && is_fair && salvage.frames.count * 2 > window.size &&
         is_allowed(search->stated, layout)) {
         fit.layout = layout;
         fit.parsing =
@@ -200,9 +202,11 @@ static bool challenge_with_slips(struct search *search, unsigned swap_size)
     return is_intact || best->is_marked;
 }
 
-struct sl_layout_fit sl_allow_for_slips(struct sl_parser_set *parsers,
-                                        const struct sl_layout_fit *fit,
-                                        const struct sl_settings *stated)
+/* If bytes were lost inside the window, no layout fits all of it, and a wrong one can do best.
+ * Returns the fit of the frames that are sound, if that is better. */
+static struct sl_layout_fit allow_for_slips(struct sl_parser_set *parsers,
+                                            const struct sl_layout_fit *fit,
+                                            const struct sl_settings *stated)
 {
     struct search search = {parsers, stated, *fit};
     unsigned first = fit->layout.swap_size;
@@ -213,6 +217,40 @@ struct sl_layout_fit sl_allow_for_slips(struct sl_parser_set *parsers,
             settled = challenge_with_slips(&search, swap_sizes[i]) ||
                       search.best.parsing.cost <= NEGLIGIBLE;
     return search.best;
+}
+
+static bool starts_with_a_frame(struct sl_parser_set *parsers, struct sl_fragment bytes,
+                                unsigned swap_size)
+{
+    uint8_t copy[WINDOW];
+    struct sl_fragment window = swapped_window(window_at(bytes, 0), swap_size, copy);
+    struct sl_salvage salvage = {0};
+
+    parsers->out_of_memory |= !sl_salvage(&salvage, window, SL_FRAMING_FRAMES);
+    free(salvage.frames.items);
+    return salvage.frames.count && !salvage.first_offset && !salvage.met_noise;
+}
+
+bool sl_infer_layout(struct sl_parser_set *parsers, struct sl_fragment bytes,
+                     const struct sl_settings *stated, struct sl_layout *layout)
+{
+    /* The first trace may be spoilt, as by noise while a probe locks on. */
+    for (size_t start = 0; start < bytes.size; start += SL_MAX(bytes.size / 4, WINDOW / 2)) {
+        struct sl_layout_fit fit = sl_find_layout(parsers, bytes, start, *layout, stated);
+
+        fit = allow_for_slips(parsers, &fit, stated);
+        if (!sl_layout_is_plausible(&fit))
+            continue;
+
+        /* The offset that parses best may hold only after a loss. */
+        *layout = fit.layout;
+        if (layout->frame_offset && !stated->has_frame_offset &&
+            (start || fit.parsing.cost > NEGLIGIBLE) &&
+            starts_with_a_frame(parsers, bytes, layout->swap_size))
+            layout->frame_offset = 0;
+        return true;
+    }
+    return false;
 }
 
 bool sl_layout_is_plausible(const struct sl_layout_fit *fit)

@@ -26,11 +26,10 @@ struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fra
                                     size_t start, struct sl_layout held,
                                     const struct sl_settings *stated);
 
-/* If bytes were lost inside the window, no layout fits all of it, and a wrong one can do best.
- * Returns the fit of the frames that are sound, if that is better. */
-struct sl_layout_fit sl_allow_for_slips(struct sl_parser_set *parsers,
-                                        const struct sl_layout_fit *fit,
-                                        const struct sl_settings *stated);
+/* For a whole dump, which may have lost bytes. Leaves `*layout` as it is, and returns false, if the
+ * bytes are not trace under any that `stated` allows. */
+bool sl_infer_layout(struct sl_parser_set *parsers, struct sl_fragment bytes,
+                     const struct sl_settings *stated, struct sl_layout *layout);
 
 /* Whether the window is trace, under the best layout. */
 bool sl_layout_is_plausible(const struct sl_layout_fit *fit);

@@ -10,6 +10,8 @@
 
 enum {
     ROUNDS = 3,
+    BEFORE_FOOTER = 6 * SL_FRAME_SIZE,
+    ROWS_PER_BREAK = 2 * SL_DSTREAM_RECORD / SL_FRAME_SIZE, /* fewer, where footers have moved */
     SLIP_COST = 40 * SL_BIT_COST,
     SURE_COST = 12 * SL_BIT_COST,    /* frames near a slip are left out until they lead by this */
     CROSSING_COST = 64 * SL_BIT_COST /* of a frame with an FSYNC inside it */
@@ -22,34 +24,37 @@ struct row {
     uint8_t offset;   /* as chosen */
     bool is_doubtful; /* it is noise, or too near a slip */
     bool is_noise;
+    bool is_by_footer; /* if footers have moved a little, it is spoilt with no slip to show it */
 };
 
 struct search {
     struct sl_frame_model *model;
     const uint8_t *bytes;
     size_t size;
+    uint8_t *stripped; /* holds the bytes, if they are from a port */
     struct row *rows;
     size_t row_count; /* of those in which a whole frame can begin at any offset */
 };
 
 static const uint32_t barrier[] = {SL_FSYNC, SL_FSYNC, SL_FSYNC, SL_FSYNC};
 
-static void strip_footers(struct search *search, uint8_t *out)
+/* Only those before `limit`. */
+static void strip_footers(struct search *search, size_t limit)
 {
     size_t kept = 0;
 
     for (size_t at = 0; at < search->size; at += SL_DSTREAM_RECORD) {
-        size_t size = SL_MIN(search->size - at, SL_DSTREAM_DATA);
+        size_t size = SL_MIN(search->size - at, at < limit ? SL_DSTREAM_DATA : SL_DSTREAM_RECORD);
 
-        memcpy(out + kept, search->bytes + at, size);
+        memcpy(search->stripped + kept, search->bytes + at, size);
         kept += size;
     }
-    search->bytes = out;
+    search->bytes = search->stripped;
     search->size = kept;
 }
 
 /* Inside frames, only the rare trace ID 0x3f can look like the end of a sync word. */
-static void strip_sync_words(struct search *search, uint8_t *out)
+static void strip_sync_words(struct search *search, bool had_footers)
 {
     size_t kept = 0;
 
@@ -62,19 +67,19 @@ static void strip_sync_words(struct search *search, uint8_t *out)
         } else if (search->size - at >= 2 && sl_load16(next) == SL_HSYNC) {
             at += 2;
         } else {
-            out[kept++] = search->bytes[at++];
+            search->rows[kept / SL_FRAME_SIZE].is_by_footer |=
+                had_footers && (at + BEFORE_FOOTER) % SL_DSTREAM_DATA <= BEFORE_FOOTER;
+            search->stripped[kept++] = search->bytes[at++];
         }
     }
-    search->bytes = out;
     search->size = kept;
 }
 
 /* As in a sink that never filled. One block alone may be a slip, and those at the edges may be
- * noise in part. Returns whether there is any. */
-static bool mark_noise(struct search *search)
+ * noise in part. */
+static void mark_noise(struct search *search)
 {
     enum { ROWS = SL_ID_BLOCK / SL_FRAME_SIZE };
-    bool found = false;
 
     for (size_t row = 0; row + 2 * ROWS <= search->row_count; row += ROWS) {
         const uint8_t *block = search->bytes + row * SL_FRAME_SIZE;
@@ -83,9 +88,7 @@ static bool mark_noise(struct search *search)
         for (size_t i = row - SL_MIN(row, 2 * ROWS); i < SL_MIN(row + 4 * ROWS, search->row_count);
              i++)
             search->rows[i].is_noise = true;
-        found = true;
     }
-    return found;
 }
 
 static const uint8_t *frame_at(const struct search *search, size_t row, unsigned offset)
@@ -113,10 +116,9 @@ static void choose_offsets(struct search *search)
         struct row *row = &search->rows[i];
         uint64_t by_slip = totals[best] + SLIP_COST;
 
-        *row = (struct row){.fsyncs = row->fsyncs,
-                            .is_noise = row->is_noise,
-                            .best_before = (uint8_t)best,
-                            .is_doubtful = row->is_noise};
+        row->slipped = 0;
+        row->best_before = (uint8_t)best;
+        row->is_doubtful = row->is_noise;
         best = 0;
         for (unsigned offset = 0; offset < SL_FRAME_SIZE; offset++) {
             row->slipped |= (by_slip < totals[offset]) << offset;
@@ -161,7 +163,7 @@ static void doubt_rows_near_slips(struct search *search)
 static void relearn(struct search *search)
 {
     for (size_t i = 0; i < search->row_count; i++)
-        if (!search->rows[i].is_doubtful)
+        if (!search->rows[i].is_doubtful && !search->rows[i].is_by_footer)
             sl_frame_model_count(search->model, frame_at(search, i, search->rows[i].offset));
     sl_frame_model_learn(search->model);
 }
@@ -172,60 +174,103 @@ static void add_frame(struct sl_salvage *salvage, const void *frame)
     salvage->frames.count += SL_FRAME_SIZE;
 }
 
-static void keep_sure_frames(struct sl_salvage *salvage, const struct search *search)
+static bool is_sure(const struct search *search, size_t row)
+{
+    const uint8_t *frame = frame_at(search, row, search->rows[row].offset);
+
+    return !search->rows[row].is_doubtful &&
+           (sl_frame_is_barrier(frame) || !sl_frame_names_stray(search->model, frame));
+}
+
+static bool keep_sure_frames(struct sl_salvage *salvage, const struct search *search)
 {
     const struct row *last = NULL;
 
+    if (!SL_RESERVE(salvage->frames, (search->row_count + 1) * SL_FRAME_SIZE))
+        return false;
     for (size_t i = 0; i < search->row_count; i++) {
         const struct row *row = &search->rows[i];
-        const uint8_t *frame = frame_at(search, i, row->offset);
-        if (row->is_doubtful ||
-            (!sl_frame_is_barrier(frame) && sl_frame_names_stray(search->model, frame)))
-            continue;
 
+        salvage->met_noise |= row->is_noise;
+        if (!is_sure(search, i))
+            continue;
         if (!salvage->frames.count)
             salvage->first_offset = row->offset;
         if (!last || last + 1 != row)
             add_frame(salvage, barrier);
-        add_frame(salvage, frame);
+        add_frame(salvage, frame_at(search, i, row->offset));
         salvage->slipped |= last && last->offset != row->offset;
         salvage->slipped_oddly |= last && (last->offset ^ row->offset) % 2;
         last = row;
     }
+    return true;
 }
 
-static bool search_frames(struct sl_salvage *salvage, struct search *search)
+/* Bytes that were lost after the probe move all its later footers, and frames then break in each
+ * record. Returns about where that begins, or `size`. */
+static size_t find_moved_footers(const struct search *search, size_t size)
 {
+    int64_t excess = 0, most = (int64_t)2 * ROWS_PER_BREAK;
+    uint64_t first = search->row_count;
+
+    for (size_t i = search->row_count; i-- > 1;) {
+        excess += (is_sure(search, i - 1) && !is_sure(search, i) ? ROWS_PER_BREAK : 0) - 1;
+        if (excess > most) {
+            most = excess;
+            first = i;
+        }
+    }
+    return first < search->row_count ? (size_t)(first * size / search->row_count) : size;
+}
+
+static void release_search(struct search *search)
+{
+    sl_frame_model_free(search->model);
+    free(search->rows);
+    free(search->stripped);
+}
+
+/* There are footers in the first `with_footers` bytes. False if memory runs out. */
+static bool search_frames(struct search *search, struct sl_fragment bytes, bool is_port,
+                          size_t with_footers)
+{
+    *search = (struct search){.bytes = bytes.data,
+                              .size = bytes.size,
+                              .stripped = is_port ? malloc(bytes.size + 1) : NULL,
+                              .rows = calloc(bytes.size / SL_FRAME_SIZE + 1, sizeof(struct row))};
+    if (!search->rows || (is_port && !search->stripped))
+        return false;
+    if (is_port) {
+        strip_footers(search, with_footers);
+        strip_sync_words(search, with_footers);
+    }
     search->row_count = (search->size - SL_MIN(search->size, SL_FRAME_SIZE - 1)) / SL_FRAME_SIZE;
     search->model = sl_frame_model_new(search->bytes, search->size);
-    if (!search->model || !SL_RESERVE(salvage->frames, (search->row_count + 1) * SL_FRAME_SIZE))
+    if (!search->model)
         return false;
-    salvage->met_noise |= mark_noise(search);
+    mark_noise(search);
     for (int round = 0; round < ROUNDS; round++) {
         choose_offsets(search);
         doubt_rows_near_slips(search);
         relearn(search);
     }
-    keep_sure_frames(salvage, search);
     return true;
 }
 
 bool sl_salvage(struct sl_salvage *salvage, struct sl_fragment bytes, enum sl_framing framing)
 {
-    bool is_port = framing != SL_FRAMING_FRAMES;
-    uint8_t *stripped = is_port ? malloc(bytes.size + 1) : NULL;
-    struct search search = {.bytes = bytes.data,
-                            .size = bytes.size,
-                            .rows = calloc(bytes.size / SL_FRAME_SIZE + 1, sizeof(struct row))};
-    bool done = search.rows && (stripped || !is_port);
+    bool has_footers = framing == SL_FRAMING_DSTREAM;
+    struct search search;
+    bool done =
+        search_frames(&search, bytes, framing != SL_FRAMING_FRAMES, has_footers ? bytes.size : 0);
+    size_t in_place = done && has_footers ? find_moved_footers(&search, bytes.size) : bytes.size;
 
-    if (done && framing == SL_FRAMING_DSTREAM)
-        strip_footers(&search, stripped);
-    if (done && is_port)
-        strip_sync_words(&search, stripped);
-    done = done && search_frames(salvage, &search);
-    sl_frame_model_free(search.model);
-    free(search.rows);
-    free(stripped);
+    /* A footer that is left in counts as a slip. */
+    if (in_place < bytes.size) {
+        release_search(&search);
+        done = search_frames(&search, bytes, true, in_place);
+    }
+    done = done && keep_sure_frames(salvage, &search);
+    release_search(&search);
     return done;
 }

@@ -13,8 +13,7 @@ struct sl_salvage {
     unsigned first_offset; /* of the first frame, in bytes that have no sync words */
 };
 
-/* Adds the frames of these bytes, which do not follow from any before. Where lost bytes have moved
- * DSTREAM's footers, say SL_FRAMING_TPIU: each is then a slip. False if memory runs out. */
+/* Adds the frames of these bytes, which do not follow from any before. False if memory runs out. */
 bool sl_salvage(struct sl_salvage *salvage, struct sl_fragment bytes, enum sl_framing framing);
 
 static inline struct sl_fragment sl_salvaged(const struct sl_salvage *salvage)

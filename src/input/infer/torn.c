@@ -4,12 +4,7 @@
 
 #include <stdlib.h>
 
-enum {
-    MANY_STRAYS = 4,
-    RECORDS_PER_GLITCH = 32, /* DSTREAM's frames break more often only if its footers have moved */
-    HEAD = 512 << 10,
-    LATE_WINDOW = 32 << 10
-};
+enum { MANY_STRAYS = 4, HEAD = 512 << 10, LATE_WINDOW = 32 << 10 };
 
 static bool may_be_torn(const struct sl_buffer *buffer, const struct sl_samples *samples)
 {
@@ -44,16 +39,12 @@ static bool salvage_buffer(struct sl_salvage *salvage, const struct sl_buffer *b
                            const struct sl_samples *samples)
 {
     struct sl_fragment whole = buffer->slips.count ? buffer->unsplit : buffer->fragments.items[0];
-    bool footers_moved =
-        buffer->framing == SL_FRAMING_DSTREAM &&
-        samples->realignments * RECORDS_PER_GLITCH > whole.size / SL_DSTREAM_RECORD;
 
     for (size_t at = next_debut(samples, whole, 0), size = HEAD; at < whole.size;
          size = LATE_WINDOW) {
         at -= SL_MIN(at, LATE_WINDOW / 4);
         at -= at % SL_DSTREAM_RECORD;
-        if (!sl_salvage(salvage, sl_fragment_part(whole, at, size),
-                        footers_moved ? SL_FRAMING_TPIU : buffer->framing))
+        if (!sl_salvage(salvage, sl_fragment_part(whole, at, size), buffer->framing))
             return false;
         at = next_debut(samples, whole, at + size - SL_DSTREAM_RECORD);
     }
