@@ -1,6 +1,6 @@
 #include "input/infer/parsing.h"
 
-#include "protocol/stream.h"
+#include <stdlib.h>
 
 enum {
     WARM_UP = 12,     /* bytes in which a parser that starts inside a packet finds its feet */
@@ -38,40 +38,51 @@ static void parse_stretch(struct sl_stream *stream, struct sl_input input, uint6
             note_sign(parsing, packet.offset);
         }
     }
-    sl_stream_reset(stream);
+}
+
+static void release_parser(struct sl_parser *parser)
+{
+    sl_stream_free(parser->stream);
+    free(parser->when_new.items);
+    *parser = (struct sl_parser){0};
 }
 
 enum sl_status sl_parser_set_release(struct sl_parser_set *parsers)
 {
     for (size_t i = 0; i < SL_COUNT_OF(parsers->declared); i++)
-        sl_stream_free(parsers->declared[i]);
+        release_parser(&parsers->declared[i]);
     for (size_t i = 0; i < SL_COUNT_OF(parsers->typical); i++)
-        sl_stream_free(parsers->typical[i]);
+        release_parser(&parsers->typical[i]);
     sl_graph_free(parsers->graph);
     sl_samples_free(parsers->samples);
     return parsers->out_of_memory ? SL_ERR_MEMORY : SL_OK;
 }
 
-/* Leaves `*stream` NULL if the settings are impossible. */
+/* Leaves it without a stream if the settings are impossible. */
 static void make_parser(struct sl_parser_set *parsers, const struct sl_source *config,
-                        struct sl_stream **stream)
+                        struct sl_parser *parser)
 {
     if (!parsers->graph)
         parsers->graph = sl_graph_new();
 
     struct sl_stream_setup setup = {
         .source = config, .options.assume_sync = true, .graph = parsers->graph};
-    parsers->out_of_memory |= !parsers->graph || sl_stream_new(&setup, stream) == SL_ERR_MEMORY;
+    parsers->out_of_memory |=
+        !parsers->graph || sl_stream_new(&setup, &parser->stream) == SL_ERR_MEMORY;
+    if (parser->stream && !sl_checkpoint_save(&parser->when_new, parser->stream)) {
+        parsers->out_of_memory = true;
+        release_parser(parser);
+    }
 }
 
-static struct sl_stream **declared_parser(struct sl_parser_set *parsers, unsigned id)
+static const struct sl_parser *declared_parser(struct sl_parser_set *parsers, unsigned id)
 {
-    if (!parsers->declared[id])
+    if (!parsers->declared[id].stream)
         make_parser(parsers, parsers->by_id[id], &parsers->declared[id]);
     return &parsers->declared[id];
 }
 
-static struct sl_stream **typical_parser(struct sl_parser_set *parsers, size_t index)
+static const struct sl_parser *typical_parser(struct sl_parser_set *parsers, size_t index)
 {
     static const struct {
         enum sl_protocol protocol;
@@ -88,7 +99,7 @@ static struct sl_stream **typical_parser(struct sl_parser_set *parsers, size_t i
                                      {SL_PROTOCOL_ETM3, SL_REG_ETMCR, DATA_TRACE},
                                      {SL_PROTOCOL_ETM3, SL_REG_ETMCR, CYCLE_ACCURATE | DATA_TRACE}};
 
-    if (!parsers->typical[index]) {
+    if (!parsers->typical[index].stream) {
         struct sl_source config = sl_source_default(typical[index].protocol);
         config.regs[typical[index].reg] |= typical[index].bits;
         make_parser(parsers, &config, &parsers->typical[index]);
@@ -96,18 +107,18 @@ static struct sl_stream **typical_parser(struct sl_parser_set *parsers, size_t i
     return &parsers->typical[index];
 }
 
-static struct sl_parsing parse_sample(struct sl_stream **stream, const struct sl_sample *sample,
-                                      uint64_t bound)
+static struct sl_parsing parse_sample(const struct sl_parser *parser,
+                                      const struct sl_sample *sample, uint64_t bound)
 {
-    struct sl_parsing parsing = {.cost = *stream ? 0 : UINT32_MAX, .first_sign = UINT64_MAX};
+    struct sl_stream *stream = parser->stream;
+    struct sl_parsing parsing = {.cost = stream ? 0 : UINT32_MAX, .first_sign = UINT64_MAX};
 
-    for (size_t i = 0; *stream && i < sample->breaks.count; i++)
-        parse_stretch(*stream, sl_sample_stretch(sample, i, SIZE_MAX), bound, &parsing);
-
-    /* Only a new ITM parser takes its first byte for a header; one that was reset does not. */
-    if (*stream && (*stream)->ops == sl_protocol_ops(SL_PROTOCOL_ITM)) {
-        sl_stream_free(*stream);
-        *stream = NULL;
+    for (size_t i = 0; stream && i < sample->breaks.count && parsing.cost <= bound; i++) {
+        if (i)
+            sl_stream_reset(stream);
+        else
+            sl_checkpoint_restore(&parser->when_new, stream);
+        parse_stretch(stream, sl_sample_stretch(sample, i, SIZE_MAX), bound, &parsing);
     }
     return parsing;
 }

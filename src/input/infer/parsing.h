@@ -4,8 +4,14 @@
 #define SL_INPUT_INFER_PARSING_H
 
 #include "input/infer/trial.h"
+#include "protocol/checkpoint.h"
 
 enum { SL_TYPICAL_PARSERS = 10 };
+
+struct sl_parser {
+    struct sl_stream *stream;
+    sl_checkpoint when_new; /* a reset is not the same: ITM then doubts that a header comes next */
+};
 
 /* Zero it and fill in `by_id`. The rest is made when first needed and then kept, since a search
  * judges hundreds of short stretches, and a parser takes longer to set up than to read one. */
@@ -13,7 +19,7 @@ struct sl_parser_set {
     const struct sl_source *by_id[SL_TRACE_IDS]; /* where NULL, each protocol gets a try */
     bool out_of_memory;                          /* sticky; judgements then mean nothing */
     struct sl_graph *graph;
-    struct sl_stream *declared[SL_TRACE_IDS], *typical[SL_TYPICAL_PARSERS];
+    struct sl_parser declared[SL_TRACE_IDS], typical[SL_TYPICAL_PARSERS];
     struct sl_samples *samples;
 };
 
