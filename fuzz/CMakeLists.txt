@@ -13,6 +13,10 @@ if(SIGHTLINE_SANITIZE MATCHES "fuzzer-no-link")
   # Coverage of the checks themselves would only slow the search and mislead it.
   target_compile_options(test_support PRIVATE -fno-sanitize=fuzzer-no-link)
   target_compile_options(sightline_encoder PRIVATE -fno-sanitize=fuzzer-no-link)
+  # These compare sizes and scores, not bytes for the fuzzer to guess, and tracing that is dear.
+  file(GLOB searching_sources ../src/input/infer/*.c ../src/protocol/stream.c)
+  set_source_files_properties(${searching_sources} TARGET_DIRECTORY sightline_core
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 else()
   target_sources(sightline-fuzz PRIVATE replay.c)
 endif()

@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { SAMPLE_SIZE = 128 << 10, LEAST_TO_MENTION = 256 };
+enum { SAMPLE_SIZE = 128 << 10, LEAST_TO_MENTION = 256, GLANCE = 256 };
 
 struct opener {
     struct sl_capture *capture;
@@ -55,18 +55,64 @@ static bool is_trace(struct opener *opener, const struct sl_sample *sample)
     return sample->has_sync || sl_parses_as_trace(&opener->parsers, sample);
 }
 
+static bool loses_to(const struct sl_fit *fit, const struct sl_score *itm)
+{
+    return fit->config.protocol != SL_PROTOCOL_ITM && !sl_score_beats(&fit->score, itm);
+}
+
+/* Searching the other protocols' settings is dear, so their first bytes must earn it. */
+static bool is_itm_at_a_glance(struct sl_trial trial, const struct sl_source *start,
+                               const struct sl_source *itm, const struct sl_settings *settings)
+{
+    trial.size = GLANCE;
+
+    struct sl_score score = sl_trial_run(&trial, itm, UINT64_MAX);
+    struct sl_fit fit = sl_fit_protocol(&trial, start, settings);
+    return loses_to(&fit, &score) || (fit.config.protocol == SL_PROTOCOL_ITM && !fit.rivals);
+}
+
 /* Some text sent over ITM also parses as instruction trace, which without a sync packet would
  * decode to nothing. */
-static struct sl_fit prefer_itm(const struct sl_trial *trial, struct sl_fit fit,
+static struct sl_fit fit_without_sync(const struct sl_trial *trial, const struct sl_source *start,
+                                      const struct sl_settings *settings)
+{
+    struct sl_fit itm = {.config = sl_recast(start, SL_PROTOCOL_ITM, false)};
+
+    sl_settings_apply(settings, &itm.config);
+    itm.score = sl_trial_run(trial, &itm.config, UINT64_MAX);
+
+    bool fits = itm.score.parsed && !sl_score_faults(&itm.score);
+    if (fits && itm.score.parsed > 2 * GLANCE &&
+        is_itm_at_a_glance(*trial, start, &itm.config, settings))
+        return itm;
+
+    struct sl_fit fit = sl_fit_protocol(trial, start, settings);
+    return fits && loses_to(&fit, &itm.score) ? itm : fit;
+}
+
+static bool is_typical(const struct sl_source *config, const struct sl_settings *settings)
+{
+    struct sl_source typical = sl_recast(config, config->protocol, false);
+
+    sl_settings_apply(settings, &typical);
+    return config->protocol != SL_PROTOCOL_ETE &&
+           memcmp(config->regs, typical.regs, sizeof typical.regs) == 0;
+}
+
+static struct sl_fit fit_source(struct sl_trial trial, const struct sl_source *start,
                                 const struct sl_settings *settings)
 {
-    struct sl_source config = sl_recast(&fit.config, SL_PROTOCOL_ITM, false);
+    if (trial.assume_sync && !settings->options->assume_sync)
+        return fit_without_sync(&trial, start, settings);
 
-    sl_settings_apply(settings, &config);
+    struct sl_fit fit = sl_fit_protocol(&trial, start, settings);
+    if (trial.is_torn || !fit.score.packet_faults || !trial.sample->has_sync ||
+        is_typical(&fit.config, settings))
+        return fit;
 
-    struct sl_score score = sl_trial_run(trial, &config, UINT64_MAX);
-    bool fits = score.parsed && !sl_score_faults(&score) && !sl_score_beats(&fit.score, &score);
-    return fits ? (struct sl_fit){.config = config, .score = score} : fit;
+    /* A loss may leave frames in step, or there may be none: bad packets are then its only sign. */
+    trial.is_torn = true;
+    return sl_fit_protocol(&trial, start, settings);
 }
 
 static struct sl_trial trial_for(const struct opener *opener, const struct sl_sample *sample,
@@ -100,16 +146,7 @@ static enum sl_status infer_source(struct opener *opener, const struct sl_sample
                                " bytes, which are left out",
                                trace_id, sample->total);
 
-    struct sl_fit fit = sl_fit_protocol(&trial, &config, settings);
-
-    /* A loss may leave frames in step, or there may be none: bad packets are then its only sign. */
-    if (!trial.is_torn && fit.score.packet_faults && sample->has_sync) {
-        trial.is_torn = true;
-        fit = sl_fit_protocol(&trial, &config, settings);
-    }
-    if (trial.assume_sync && !settings->options->assume_sync &&
-        fit.config.protocol != SL_PROTOCOL_ITM)
-        fit = prefer_itm(&trial, fit, settings);
+    struct sl_fit fit = fit_source(trial, &config, settings);
     SL_TRY(add_source(opener, &fit.config));
     return sl_warn_of_doubts(opener->capture, &fit, opener->error);
 }

@@ -200,7 +200,7 @@ static struct sl_fit fit_short(const struct sl_trial *trial, const struct sl_sou
 {
     struct climb climb = {.trial = *trial, .stated = stated};
 
-    climb.trial.size = SHORT_SAMPLE;
+    climb.trial.size = trial->size ? SL_MIN(trial->size, SHORT_SAMPLE) : SHORT_SAMPLE;
     climb_from(&climb, *start, !trial->assume_sync);
     return climb.best;
 }
@@ -209,7 +209,8 @@ static struct sl_fit fit_short(const struct sl_trial *trial, const struct sl_sou
 static struct sl_fit fit_long(const struct sl_trial *trial, struct sl_fit fit,
                               const struct sl_settings *stated)
 {
-    if (trial->sample->bytes.data.count <= trial->sample->sync_index + SHORT_SAMPLE)
+    if (trial->sample->bytes.data.count <= trial->sample->sync_index + SHORT_SAMPLE ||
+        (trial->size && trial->size <= SHORT_SAMPLE))
         return fit;
 
     struct climb climb = {.trial = *trial, .stated = stated};

@@ -26,7 +26,7 @@ struct search {
 /* A part word at the end is left as it is. */
 static void swap_words(uint8_t *out, const uint8_t *in, size_t size, unsigned word)
 {
-    size_t whole = word ? size - size % word : 0;
+    size_t whole = size - size % word;
 
     for (size_t i = 0; i < size; i++)
         out[i] = in[i < whole ? i ^ (word - 1) : i];
@@ -58,8 +58,10 @@ static struct sl_fragment window_at(struct sl_fragment bytes, size_t start)
 static struct sl_fragment swapped_window(struct sl_fragment window, unsigned swap_size,
                                          uint8_t copy[WINDOW])
 {
-    swap_words(copy, window.data, window.size, swap_size);
-    window.data = copy;
+    if (swap_size) {
+        swap_words(copy, window.data, window.size, swap_size);
+        window.data = copy;
+    }
     return window;
 }
 

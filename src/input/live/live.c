@@ -88,7 +88,7 @@ static enum sl_status open_oflow_frames(struct sl_capture *capture, struct sl_fi
 {
     if (!frames.size)
         return sl_fail(error, SL_ERR_FORMAT, "%s: holds no OFLOW frame with trace", capture->path);
-    settings.has_framing = true;
+    settings.has_framing = settings.has_frame_offset = settings.has_swap_size = true;
     settings.framing = SL_FRAMING_FRAMES;
     SL_TRY(sl_raw_open(capture, frames, &settings, error));
     capture->kind = "oflow";
