@@ -98,6 +98,29 @@ enum sl_status sl_image_place_part(const struct sl_image *image, uint64_t offset
                                  spaces, code, error);
 }
 
+static enum sl_status add_part(struct sl_code *code, struct sl_region region, uint64_t first,
+                               uint64_t last, struct sl_error *error)
+{
+    region.bytes = region.bytes ? region.bytes + (first - region.first) : NULL;
+    region.file_offset += first - region.first;
+    region.first = first;
+    return add_region(code, region, last - first + 1, error);
+}
+
+enum sl_status sl_image_place_around(const struct sl_region *region, const struct sl_hole *holes,
+                                     size_t hole_count, struct sl_code *code,
+                                     struct sl_error *error)
+{
+    uint64_t at = region->first;
+
+    for (size_t i = 0; i < hole_count && holes[i].start <= region->last; i++) {
+        if (holes[i].start > at)
+            SL_TRY(add_part(code, *region, at, holes[i].start - 1, error));
+        at = SL_MAX(at, holes[i].end);
+    }
+    return at <= region->last ? add_part(code, *region, at, region->last, error) : SL_OK;
+}
+
 enum sl_status sl_image_place(const struct sl_image *image, uint64_t address, unsigned spaces,
                               struct sl_code *code, struct sl_error *error)
 {

@@ -69,6 +69,15 @@ enum sl_status sl_image_place_absent(const struct sl_image *image, uint64_t offs
                                      uint64_t address, unsigned spaces, struct sl_code *code,
                                      struct sl_error *error);
 
+struct sl_hole {
+    uint64_t start, end; /* the second is just past it */
+};
+
+/* Adds what the holes leave of an image's region. They must be in order and apart. */
+enum sl_status sl_image_place_around(const struct sl_region *region, const struct sl_hole *holes,
+                                     size_t hole_count, struct sl_code *code,
+                                     struct sl_error *error);
+
 /* Adds a raw dump at `address`, or an ELF file's segments with `address` as the load bias. */
 enum sl_status sl_image_place(const struct sl_image *image, uint64_t address, unsigned spaces,
                               struct sl_code *code, struct sl_error *error);

@@ -7,66 +7,67 @@
 
 enum { MOST_HOLES = 1024 }; /* past this they are joined, since every one slows each lookup */
 
-struct span {
-    uint64_t start, end;
+struct module {
+    struct sl_hole place;
     const struct sl_perf_event *event;
 };
 
-typedef SL_ARRAY(struct span) span_list;
+typedef SL_ARRAY(struct sl_hole) hole_list;
 
+/* For holes, and for modules, which begin with one. */
 static int by_start(const void *left, const void *right)
 {
-    const struct span *a = left, *b = right;
+    const struct sl_hole *a = left, *b = right;
     return SL_COMPARE(a->start, b->start);
 }
 
-static bool add_span(span_list *spans, const struct sl_perf_event *event)
+static struct sl_hole place_of(const struct sl_perf_event *event)
 {
-    return !event->map.size ||
-           SL_APPEND(*spans,
-                     (struct span){event->map.start, event->map.start + event->map.size, event});
+    return (struct sl_hole){event->map.start, event->map.start + event->map.size};
 }
 
 /* Those that perf lists at the start have no time, and sizes that can reach into their neighbours.
  */
-static bool one_replaces_other(const struct span *lower, const struct span *upper)
+static bool one_replaces_other(const struct module *lower, const struct module *upper)
 {
-    if (lower->start == upper->start)
+    if (lower->place.start == upper->place.start)
         return lower->event->map.file != upper->event->map.file;
-    return upper->start < lower->end && (lower->event->time || upper->event->time);
+    return upper->place.start < lower->place.end && (lower->event->time || upper->event->time);
 }
 
-static bool find_replaced_modules(const struct sl_perf_recording *recording, span_list *holes)
+static bool find_replaced_modules(const struct sl_perf_recording *recording, hole_list *holes)
 {
-    span_list modules = {0};
-    const struct span *furthest = NULL;
+    SL_ARRAY(struct module) modules = {0};
+    const struct module *furthest = NULL;
     bool complete = true;
 
     SL_EACH (event, recording->events)
-        if (event->kind == SL_PERF_KERNEL_MAP && !sl_perf_maps_kernel_itself(recording, event))
-            complete = complete && (!event->map.start || add_span(&modules, event));
+        if (event->kind == SL_PERF_KERNEL_MAP && !sl_perf_maps_kernel_itself(recording, event) &&
+            event->map.start && event->map.size)
+            complete = complete && SL_APPEND(modules, (struct module){place_of(event), event});
     SL_SORT(modules, by_start);
     SL_EACH (module, modules) {
         if (furthest &&
             (one_replaces_other(furthest, module) || one_replaces_other(module - 1, module)))
-            complete = complete &&
-                       SL_APPEND(*holes, (struct span){.start = module->start,
-                                                       .end = SL_MIN(module->end, furthest->end)});
-        if (!furthest || module->end > furthest->end)
+            complete =
+                complete &&
+                SL_APPEND(*holes, (struct sl_hole){module->place.start,
+                                                   SL_MIN(module->place.end, furthest->place.end)});
+        if (!furthest || module->place.end > furthest->place.end)
             furthest = module;
     }
     free(modules.items);
     return complete;
 }
 
-static void join_holes(span_list *holes)
+static void join_holes(hole_list *holes)
 {
     SL_SORT(*holes, by_start);
     for (uint64_t reach = 0; !reach || holes->count > MOST_HOLES; reach = reach * 2 + 1) {
         size_t kept = 0;
 
         SL_EACH (hole, *holes) {
-            struct span *last = kept ? &holes->items[kept - 1] : NULL;
+            struct sl_hole *last = kept ? &holes->items[kept - 1] : NULL;
             if (last && hole->start - SL_MIN(hole->start, last->end) <= reach)
                 last->end = SL_MAX(last->end, hole->end);
             else
@@ -76,47 +77,20 @@ static void join_holes(span_list *holes)
     }
 }
 
-static enum sl_status keep_part(struct sl_code *code, struct sl_region region, uint64_t first,
-                                uint64_t last)
-{
-    region.bytes = region.bytes ? region.bytes + (first - region.first) : NULL;
-    region.file_offset += first - region.first;
-    region.first = first;
-    region.last = last;
-    return sl_code_add(code, &region);
-}
-
-static enum sl_status keep_between(struct sl_code *code, const struct sl_region *region,
-                                   const span_list *holes)
-{
-    uint64_t at = region->first;
-
-    SL_EACH (hole, *holes) {
-        if (hole->end <= at || hole->start > region->last)
-            continue;
-        if (hole->start > at)
-            SL_TRY(keep_part(code, *region, at, hole->start - 1));
-        at = hole->end;
-    }
-    return at <= region->last ? keep_part(code, *region, at, region->last) : SL_OK;
-}
-
 /* The first `stated` regions are the user's word, and stay whole. */
-static enum sl_status make_holes(struct sl_perf_recording *recording, const span_list *holes,
+static enum sl_status make_holes(struct sl_perf_recording *recording, const hole_list *holes,
                                  size_t stated)
 {
     struct sl_code *kernel = recording->kernel, whole = *kernel;
     const struct sl_image *image = sl_capture_add_image(recording->capture, SL_PERF_CHANGED_NAME);
-    enum sl_status status = image ? SL_OK : SL_ERR_MEMORY;
+    enum sl_status status = image ? SL_OK : sl_fail_memory(recording->error);
 
     *kernel = (struct sl_code){0};
     for (size_t i = 0; !status && i < whole.regions.count; i++)
-        status =
-            keep_between(kernel, &whole.regions.items[i], i < stated ? &(span_list){0} : holes);
+        status = sl_image_place_around(&whole.regions.items[i], holes->items,
+                                       i < stated ? 0 : holes->count, kernel, recording->error);
     sl_code_release_lists(&whole);
-    if (status)
-        return sl_fail(recording->error, status, "%s: the kernel's code: %s", recording->path,
-                       sl_status_text(status));
+    SL_TRY(status);
     SL_EACH (hole, *holes)
         SL_TRY(sl_image_place_absent(image, hole->start, hole->end - hole->start, hole->start,
                                      SL_SPACE_ANY, kernel, recording->error));
@@ -129,12 +103,12 @@ static enum sl_status make_holes(struct sl_perf_recording *recording, const span
 
 enum sl_status sl_perf_remove_changed_code(struct sl_perf_recording *recording, size_t stated)
 {
-    span_list holes = {0};
+    hole_list holes = {0};
     bool complete = find_replaced_modules(recording, &holes);
 
     SL_EACH (event, recording->events)
-        if (event->kind == SL_PERF_KERNEL_PATCH)
-            complete = complete && add_span(&holes, event);
+        if (event->kind == SL_PERF_KERNEL_PATCH && event->map.size)
+            complete = complete && SL_APPEND(holes, place_of(event));
     join_holes(&holes);
 
     enum sl_status status = !complete     ? sl_fail_memory(recording->error)

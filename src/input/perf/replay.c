@@ -96,29 +96,13 @@ static bool same_contents(const struct sl_region *region, const struct sl_region
            region->first - region->file_offset == other->first - other->file_offset;
 }
 
-static enum sl_status keep_part(struct replay *replay, struct sl_code *code,
-                                const struct sl_region *region, uint64_t first, uint64_t last)
+static enum sl_status count_regions(struct replay *replay, size_t count)
 {
-    if (++replay->region_count > MAX_REGIONS_IN_ALL)
+    replay->region_count += count;
+    if (replay->region_count > MAX_REGIONS_IN_ALL)
         return sl_fail(replay->recording->error, SL_ERR_LIMIT,
                        "%s: more than %d mappings, counted over all processes and changes",
                        replay->recording->path, MAX_REGIONS_IN_ALL);
-    return sl_image_place_part(region->image, region->file_offset + (first - region->first),
-                               last - first + 1, first, SL_SPACE_ANY, code,
-                               replay->recording->error);
-}
-
-/* What `added` leaves of a region. A file from before an exec goes whole. */
-static enum sl_status keep_rest(struct replay *replay, struct sl_code *code,
-                                const struct sl_region *region, const struct sl_region *added,
-                                bool is_old)
-{
-    if (!overlaps(region, added))
-        return keep_part(replay, code, region, region->first, region->last);
-    if (region->first < added->first && !is_old)
-        SL_TRY(keep_part(replay, code, region, region->first, added->first - 1));
-    if (region->last > added->last && !is_old)
-        SL_TRY(keep_part(replay, code, region, added->last + 1, region->last));
     return SL_OK;
 }
 
@@ -127,18 +111,23 @@ static enum sl_status copy_code(struct replay *replay, struct progress *progress
                                 const struct sl_region *added)
 {
     const struct sl_code *from = progress->code;
+    const struct sl_hole hole = {added->first, added->last + 1};
     size_t old_count = 0;
     SL_TRY(sl_perf_new_code(replay->recording, &progress->code));
 
     size_t first = SL_MAX(replay->stated_count, progress->forgotten_count);
     for (size_t i = first; from && i < from->regions.count; i++) {
+        const struct sl_region *region = &from->regions.items[i];
         bool is_old = i < progress->old_count;
-        SL_TRY(keep_rest(replay, progress->code, &from->regions.items[i], added, is_old));
+
+        if (!is_old || !overlaps(region, added)) /* a file from before an exec goes whole */
+            SL_TRY(
+                sl_image_place_around(region, &hole, 1, progress->code, replay->recording->error));
         if (is_old)
             old_count = progress->code->regions.count;
     }
     *progress = (struct progress){.code = progress->code, .old_count = old_count};
-    return SL_OK;
+    return count_regions(replay, progress->code->regions.count - replay->stated_count);
 }
 
 enum fit { FIT_FREE, FIT_PRESENT, FIT_COLLIDES };
@@ -187,7 +176,9 @@ static enum sl_status play_mapping(struct replay *replay, const struct sl_perf_e
             return sl_fail_memory(replay->recording->error);
     }
     SL_LAST(process->epochs).code = progress->code;
-    return keep_part(replay, progress->code, &added, added.first, added.last);
+    SL_TRY(count_regions(replay, 1));
+    return sl_image_place_part(image, added.file_offset, event->map.size, added.first, SL_SPACE_ANY,
+                               progress->code, replay->recording->error);
 }
 
 static enum sl_status play(struct replay *replay, const struct sl_perf_event *event)
