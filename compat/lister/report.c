@@ -2,6 +2,7 @@
 #include "input/snapshot/description.h"
 #include "lister/listing.h"
 #include "text/element.h"
+#include "util/map.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -36,54 +37,60 @@ void lister_report_snapshot(struct listing *listing)
 
 typedef SL_ARRAY(struct sl_region) region_list;
 
-static bool is_listed(const region_list *list, const struct sl_region *region)
+/* One for each of the capture's images. */
+struct accessor {
+    region_list regions;
+    struct sl_map starts; /* of those regions */
+};
+
+struct memory {
+    struct accessor *by_image;
+    SL_ARRAY(struct accessor *) in_use; /* in the order of their first use */
+};
+
+static bool add_region(struct memory *memory, const struct sl_region *region)
 {
-    SL_EACH (listed, *list)
-        if (listed->image == region->image && listed->first == region->first)
-            return true;
-    return false;
+    struct accessor *accessor = &memory->by_image[region->image->index];
+    uint64_t start = SL_MIN(region->first, SL_MAP_NO_KEY - 1);
+
+    return sl_map_find(&accessor->starts, start) ||
+           ((accessor->regions.count || SL_APPEND(memory->in_use, accessor)) &&
+            SL_APPEND(accessor->regions, *region) && sl_map_at(&accessor->starts, start));
 }
 
-/* Keeps the regions of one file together, and the files in the order of their first use. */
-static bool add_region(region_list *list, const struct sl_region *region)
-{
-    size_t place = list->count;
-
-    if (!SL_APPEND(*list, *region))
-        return false;
-    for (size_t i = 0; i + 1 < list->count; i++)
-        if (list->items[i].image == region->image)
-            place = i + 1;
-    memmove(list->items + place + 1, list->items + place,
-            (list->count - 1 - place) * sizeof *region);
-    list->items[place] = *region;
-    return true;
-}
-
-static void add_regions(struct listing *listing, region_list *list, const struct sl_code *code)
+static bool add_regions(struct memory *memory, const struct sl_code *code)
 {
     SL_EACH (region, code->regions)
-        if (region->bytes && !is_listed(list, region) && !add_region(list, region))
-            listing->output->failure = ENOMEM;
+        if (region->bytes && !add_region(memory, region))
+            return false;
+    return true;
 }
 
 void lister_report_memory(struct listing *listing)
 {
-    region_list list = {0};
+    struct memory memory = {
+        .by_image = calloc(listing->capture->images.count + 1, sizeof *memory.by_image)};
+    bool complete = memory.by_image;
 
     SL_EACH (source, listing->capture->sources)
         if (source->buffer == listing->buffer && source->core)
-            add_regions(listing, &list, source->chooser.user);
+            complete = complete && add_regions(&memory, source->chooser.user);
+    if (!complete)
+        listing->output->failure = ENOMEM;
 
     dcd_log_map_begin(&listing->logger);
-    for (size_t first = 0, end = 0; first < list.count; first = end) {
-        while (end < list.count && list.items[end].image == list.items[first].image)
-            end++;
-        dcd_log_accessor(&listing->logger, list.items + first, end - first,
-                         list.items[first].image->path);
+    SL_EACH (used, memory.in_use) {
+        region_list *regions = &(*used)->regions;
+
+        if (regions->count)
+            dcd_log_accessor(&listing->logger, regions->items, regions->count,
+                             regions->items->image->path);
+        free(regions->items);
+        sl_map_release(&(*used)->starts);
     }
     dcd_log_map_end(&listing->logger);
-    free(list.items);
+    free(memory.in_use.items);
+    free(memory.by_image);
 }
 
 static void report_frame_statistics(struct dcd_output *output, const ocsd_demux_stats_t *stats)

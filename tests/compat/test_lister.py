@@ -30,6 +30,15 @@ class ListerTest(CommandTest):
 
 
 class Listing(ListerTest):
+    def test_memory_is_listed_once_and_file_by_file(self):
+        snapshot = self.snapshot(Source(LAPS), code={0x3000: loop(3), START: loop(3)})
+        with open(snapshot / "cpu0.ini", "a") as ini:
+            for number, address in (2, 0x2000), (3, 0x3000):
+                ini.write(f"[dump{number}]\nfile=code0.bin\naddress={address:#x}\n")
+        listing = self.list("-ss_dir", snapshot, "-decode_only")
+        self.assertEqual(re.findall(r"(?<=Range::)\w+|code\d.bin", listing),
+                         ["0x3000", "0x2000", "code0.bin", "0x1000", "code1.bin"])
+
     def test_a_whole_listing(self):
         snapshot = self.snapshot(Source(LAPS), code={START: loop(3)})
         self.assertEqual(self.list("-ss_dir", snapshot, "-decode_only", "-no_time_print"), f"""\
