@@ -128,6 +128,9 @@ def raw() -> Iterator[bytes]:
     for name in "ete", "etm3", "ptm", "stm", "itm":
         for framing in "raw", "tpiu":
             yield snapshot_files("--protocol", name, "--framing", framing)["trace_0.bin"]
+    for framing in "coresight", "dstream":
+        trace = snapshot_files("--framing", framing, "--size", 2500)["trace_0.bin"]
+        yield trace[:900] + trace[905:]
 
 
 def elf() -> Iterator[bytes]:
