@@ -1,4 +1,5 @@
 """Dumps with no settings, and recovery in ordinary commands."""
+import itertools
 import random
 import re
 
@@ -101,6 +102,44 @@ class Inference(AccidentTest):
                 self.file.write_bytes(torn)
                 self.assertNotIn("wrong-trace-id", sightline("doctor", snapshot, status=1).stdout)
 
+    def expect_no_change(self, losses, *options):
+        """Each loss is a place, and how many bytes go there."""
+        self.sound(*options)
+        torn = bytearray(self.trace)
+        for place, count in sorted(losses, reverse=True):
+            del torn[place:place + count]
+        self.assertEqual(self.inferred(self.bare(torn)), self.inferred(self.bare(self.trace)))
+
+    def test_losses_from_a_port_make_up_no_sources(self):
+        for framing, protocol, count in itertools.product(("tpiu", "dstream"), ("ptm", "itm"),
+                                                          (1, 9, 201)):
+            with self.subTest(f"{framing} {protocol} {count}"):
+                self.expect_no_change([(9000, count), (30000, count)], "--framing", framing,
+                                      "--protocol", protocol, "--cores", 2)
+
+    def test_footers_that_pass_for_frames_make_up_no_sources(self):
+        self.expect_no_change([(20000, 3), (90000, 9)], "--framing", "dstream", "--protocol", "stm",
+                              "--cores", 4, "--size", 60000)
+
+    def test_an_early_loss_does_not_move_the_first_frame(self):
+        for protocol, seed in itertools.product(("etm4", "ptm"), range(2)):
+            with self.subTest(f"{protocol} {seed}"):
+                self.expect_no_change([(700, 5), (3000, 5), (5000, 5)], "--protocol", protocol,
+                                      "--seed", seed, "--features", "cycles,context-ids",
+                                      "--cores", 2, "--sync-period", 512)
+
+    def test_losses_without_frames_make_up_no_settings(self):
+        for seed in range(4):
+            with self.subTest(seed):
+                self.expect_no_change([(place, 3) for place in range(900, 23000, 1100)],
+                                      "--framing", "raw", "--seed", seed, "--sync-period", 512)
+
+    def test_cycle_accurate_data_trace_is_not_taken_for_frames(self):
+        self.sound("--protocol", "etm3", "--features", "cycles,data", "--framing", "raw",
+                   "--seed", 332597596, "--machine", "aarch32", "--sync-period", 4096)
+        self.assertEqual(self.inferred(self.bare(self.trace))[:4],
+                         ["--framing", "raw", "--protocol", "etm3"])
+
     def test_stated_settings_win(self):
         code = image_options(self.sound("--protocol", "ptm", "--features", "return-stack"))
         dump = self.bare(self.trace)
@@ -121,6 +160,14 @@ class Inference(AccidentTest):
             for text in ("\n".join(lines),
                          "\ufeff$ dump etb.bin\r\n" + "".join(f"> {line}\r\n" for line in lines)):
                 self.assertEqual(sightline("packets", self.bare(text.encode())).stdout, expected)
+
+    def test_a_star_in_hex_text_stands_for_at_most_a_gibibyte(self):
+        text = "00000000  01 41 01  |.A.|\n*\n{:08x}\n"
+        self.assertEqual(*(sightline("packets", self.bare(dump), "--protocol", "itm", "--framing",
+                                     "raw").stdout
+                           for dump in (text.format(30000).encode(), b"\x01A\x01" * 10000)))
+        done = sightline("packets", self.bare(text.format(2 ** 30 + 4).encode()), status=1)
+        self.assertIn("dump.bin:3: lines with * stand for more than 1 GiB", done.stderr)
 
     def test_hex_text_that_lost_a_line_is_refused(self):
         self.sound("--size", 2000)

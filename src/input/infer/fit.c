@@ -52,8 +52,12 @@ static bool wins(bool is_torn, const struct sl_score *challenger, const struct s
 {
     if (!sl_score_beats(challenger, holder))
         return false;
-    if (!is_torn || (challenger->packet_faults >= holder->packet_faults &&
-                     challenger->parsed <= holder->parsed))
+
+    bool excuses_packets =
+        challenger->packet_faults < holder->packet_faults || challenger->parsed > holder->parsed;
+    bool follows_better =
+        challenger->code_faults < holder->code_faults || challenger->ranges > holder->ranges;
+    if (!is_torn || (follows_better && !excuses_packets))
         return true;
     return (challenger->packet_faults + 1) * holder->parsed * FAR_RARER <=
                holder->packet_faults * challenger->parsed ||

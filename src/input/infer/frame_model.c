@@ -11,6 +11,7 @@ enum {
     PAIRS = SL_FRAME_SIZE / 2,
     NO_CONTEXT = 256, /* in place of the byte before, at the start of a frame or after an ID */
     FIRST_BYTE_FAVOUR = 4,
+    IDS_PER_COINCIDENCE = 8,
     PRIOR = 32 /* a context counts for half once it has been seen this often */
 };
 
@@ -185,14 +186,24 @@ static void learn_data(struct sl_frame_model *model)
     model->met_count = 0;
 }
 
+/* The more IDs are named, the more spoilt frames were counted, and the more often they agree. */
+static void learn_strays(struct sl_frame_model *model)
+{
+    uint32_t named = 0;
+
+    for (size_t id = 1; id < SL_TRACE_IDS; id++)
+        named += model->counts.ids[id] > 0;
+    for (size_t id = 1; id < SL_TRACE_IDS; id++)
+        model->is_stray[id] = model->counts.ids[id] <= 1 + named / IDS_PER_COINCIDENCE;
+}
+
 void sl_frame_model_learn(struct sl_frame_model *model)
 {
     learn_data(model);
     learn_choice(model->costs.ids, model->counts.ids, SL_TRACE_IDS);
     for (size_t pair = 0; pair < PAIRS; pair++)
         learn_choice(model->costs.is_id[pair], model->counts.is_id[pair], 2);
-    for (size_t id = 1; id < SL_TRACE_IDS; id++)
-        model->is_stray[id] = !repeats(model->counts.ids[id]);
+    learn_strays(model);
     memset(model->counts.ids, 0, sizeof model->counts.ids);
     memset(model->counts.is_id, 0, sizeof model->counts.is_id);
 }

@@ -23,7 +23,7 @@ void sl_frame_model_learn(struct sl_frame_model *model);
 /* The length of the frame's description, at SL_BIT_COST for each bit. */
 unsigned sl_frame_cost(const struct sl_frame_model *model, const uint8_t *frame);
 
-/* Whether it names a trace ID that at most one of the frames counted did. */
+/* Whether it names a trace ID that the frames counted named only by accident, or never. */
 bool sl_frame_names_stray(const struct sl_frame_model *model, const uint8_t *frame);
 
 /* Whether much of the bytes has trace IDs where frames would. It is far quicker than a model. */
