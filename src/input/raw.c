@@ -111,8 +111,7 @@ static struct sl_fit fit_source(struct sl_trial trial, const struct sl_source *s
         return fit;
 
     /* A loss may leave frames in step, or there may be none: bad packets are then its only sign. */
-    trial.is_torn = true;
-    return sl_fit_protocol(&trial, start, settings);
+    return sl_refit_as_torn(trial, start, settings, fit);
 }
 
 static struct sl_trial trial_for(const struct opener *opener, const struct sl_sample *sample,

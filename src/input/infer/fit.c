@@ -306,6 +306,15 @@ struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_sour
     return best;
 }
 
+struct sl_fit sl_refit_as_torn(struct sl_trial trial, const struct sl_source *start,
+                               const struct sl_settings *stated, struct sl_fit fit)
+{
+    trial.is_torn = true;
+
+    struct sl_fit wary = sl_fit_protocol(&trial, start, stated);
+    return wins(true, &fit.score, &wary.score) ? fit : wary;
+}
+
 static void keep_if_no_worse(const struct sl_trial *trial, const struct sl_source *config,
                              struct sl_fit *fit)
 {

@@ -21,6 +21,11 @@ struct sl_fit sl_fit_settings(const struct sl_trial *trial, const struct sl_sour
 struct sl_fit sl_fit_protocol(const struct sl_trial *trial, const struct sl_source *start,
                               const struct sl_settings *stated);
 
+/* Searches again without the settings that only excuse a few bad packets. Returns `fit`, from
+ * sl_fit_protocol, if that is clearly better even so. */
+struct sl_fit sl_refit_as_torn(struct sl_trial trial, const struct sl_source *start,
+                               const struct sl_settings *stated, struct sl_fit fit);
+
 /* Takes over the settings that a sibling's trace called for, where they do this sample no harm. */
 void sl_fit_like(const struct sl_trial *trial, const struct sl_source *sibling,
                  const struct sl_settings *stated, struct sl_fit *fit);
