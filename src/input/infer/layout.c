@@ -49,12 +49,6 @@ static bool is_allowed(const struct sl_settings *stated, struct sl_layout layout
                        (!stated->has_frame_offset || stated->frame_offset == layout.frame_offset));
 }
 
-static struct sl_fragment window_at(struct sl_fragment bytes, size_t start)
-{
-    bytes = sl_fragment_part(bytes, start - start % SL_DSTREAM_RECORD, SIZE_MAX);
-    return sl_fragment_part(bytes, sl_leading_zeros(bytes), WINDOW);
-}
-
 static struct sl_fragment swapped_window(struct sl_fragment window, unsigned swap_size,
                                          uint8_t copy[WINDOW])
 {
@@ -114,7 +108,8 @@ struct sl_layout_fit sl_find_layout(struct sl_parser_set *parsers, struct sl_fra
     struct search search = {.parsers = parsers, .stated = stated, .best.layout = held};
     struct sl_layout_fit *best = &search.best;
 
-    best->window = window_at(bytes, start);
+    bytes = sl_fragment_part(bytes, start - start % SL_DSTREAM_RECORD, SIZE_MAX);
+    best->window = sl_fragment_part(bytes, sl_leading_zeros(bytes), WINDOW);
     best->as_held = best->parsing = judge(&search, held, UINT64_MAX);
     for (size_t i = 0; i < SL_COUNT_OF(swap_sizes); i++)
         if (!i || best->parsing.cost > NEGLIGIBLE || !best->parsing.syncs)
@@ -221,18 +216,6 @@ static struct sl_layout_fit allow_for_slips(struct sl_parser_set *parsers,
     return search.best;
 }
 
-static bool starts_with_a_frame(struct sl_parser_set *parsers, struct sl_fragment bytes,
-                                unsigned swap_size)
-{
-    uint8_t copy[WINDOW];
-    struct sl_fragment window = swapped_window(window_at(bytes, 0), swap_size, copy);
-    struct sl_salvage salvage = {0};
-
-    parsers->out_of_memory |= !sl_salvage(&salvage, window, SL_FRAMING_FRAMES);
-    free(salvage.frames.items);
-    return salvage.frames.count && !salvage.first_offset && !salvage.met_noise;
-}
-
 bool sl_infer_layout(struct sl_parser_set *parsers, struct sl_fragment bytes,
                      const struct sl_settings *stated, struct sl_layout *layout)
 {
@@ -241,16 +224,10 @@ bool sl_infer_layout(struct sl_parser_set *parsers, struct sl_fragment bytes,
         struct sl_layout_fit fit = sl_find_layout(parsers, bytes, start, *layout, stated);
 
         fit = allow_for_slips(parsers, &fit, stated);
-        if (!sl_layout_is_plausible(&fit))
-            continue;
-
-        /* The offset that parses best may hold only after a loss. */
-        *layout = fit.layout;
-        if (layout->frame_offset && !stated->has_frame_offset &&
-            (start || fit.parsing.cost > NEGLIGIBLE) &&
-            starts_with_a_frame(parsers, bytes, layout->swap_size))
-            layout->frame_offset = 0;
-        return true;
+        if (sl_layout_is_plausible(&fit)) {
+            *layout = fit.layout;
+            return true;
+        }
     }
     return false;
 }
