@@ -66,6 +66,7 @@ struct sl_buffer {
     struct sl_live live; /* if `read` is set, it supplies what follows the fragments */
     SL_ARRAY(struct sl_slip) slips;
     struct sl_fragment unsplit; /* the one fragment that there was before the slips were found */
+    bool is_torn;               /* inference found that it lost bytes */
     bool unreadable;            /* a file is missing, and the capture was opened with skip_broken */
 };
 

@@ -259,6 +259,7 @@ static enum sl_status infer(struct opener *opener, struct sl_fragment whole)
         SL_TRY(sl_realign(capture, buffer, opener->settings->has_frame_offset));
         SL_TRY(infer_sources(opener));
         sl_forget_slips(buffer);
+        buffer->is_torn = opener->trial.is_torn;
     }
     if (ran_out_of_memory(opener))
         return sl_fail_memory(opener->error);

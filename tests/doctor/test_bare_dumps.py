@@ -194,6 +194,12 @@ class Recovery(AccidentTest):
                     self.assertEqual(ranges[-1000:], true[-1000:])
                     self.assertLessEqual(set(ranges), set(true))
 
+    def test_losses_that_add_up_to_a_frame_are_found_in_a_bare_dump(self):
+        code = image_options(self.sound())
+        dump = self.bare(self.trace[:6000] + self.trace[6005:15000] + self.trace[15011:20480])
+        (source,) = sightline_json("stats", dump, *code)["sources"]
+        self.assertEqual(source["gap_reasons"].get("bad-frame"), 2)
+
     def test_most_seams_give_a_gap(self):
         snapshot, gaps = self.sound(), []
         for place in range(4000, 12000, 800):

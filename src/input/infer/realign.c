@@ -156,7 +156,8 @@ enum sl_status sl_realign(const struct sl_capture *capture, struct sl_buffer *bu
         parsers.by_id[source->config.trace_id % SL_TRACE_IDS] = &source->config;
     }
 
-    bool done = is_aligned_throughout(&scan) || scan_buffer(&scan, start_is_known);
+    bool done =
+        (!buffer->is_torn && is_aligned_throughout(&scan)) || scan_buffer(&scan, start_is_known);
     return sl_parser_set_release(&parsers) || !done ? SL_ERR_MEMORY : SL_OK;
 }
 

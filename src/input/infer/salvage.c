@@ -10,6 +10,7 @@
 
 enum {
     ROUNDS = 3,
+    DISPENSABLE = 256, /* bytes at the start: not worth the risk that the next slip is missed */
     BEFORE_FOOTER = 6 * SL_FRAME_SIZE,
     ROWS_PER_BREAK = 2 * SL_DSTREAM_RECORD / SL_FRAME_SIZE, /* fewer, where footers have moved */
     SLIP_COST = 40 * SL_BIT_COST,
@@ -194,7 +195,7 @@ static bool keep_sure_frames(struct sl_salvage *salvage, const struct search *se
         salvage->met_noise |= row->is_noise;
         if (!is_sure(search, i))
             continue;
-        if (!salvage->frames.count)
+        if (salvage->frames.count <= DISPENSABLE)
             salvage->first_offset = row->offset;
         if (!last || last + 1 != row)
             add_frame(salvage, barrier);

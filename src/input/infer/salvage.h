@@ -10,7 +10,7 @@ struct sl_salvage {
     bool slipped;             /* perhaps: trace of an unusual kind can suggest another offset */
     bool slipped_oddly;       /* surely, since the IDs moved between even and odd offsets */
     bool met_noise;
-    unsigned first_offset; /* of the first frame, in bytes that have no sync words */
+    unsigned first_offset; /* of the first frames, in bytes that have no sync words */
 };
 
 /* Adds the frames of these bytes, which do not follow from any before. False if memory runs out. */
