@@ -155,10 +155,8 @@ static enum sl_status check_buffer(struct sl_exam *exam, const struct sl_buffer 
 {
     struct sl_samples *samples =
         sl_samples_take(buffer, (struct sl_sampling){.to = UINT64_MAX, .size = SAMPLE_SIZE});
-    enum sl_status status = samples ? SL_OK : SL_ERR_MEMORY;
+    enum sl_status status = samples && sl_drop_stray_ids(samples, buffer) ? SL_OK : SL_ERR_MEMORY;
 
-    if (samples)
-        sl_drop_stray_ids(samples, buffer);
     for (unsigned id = 0; id < SL_TRACE_IDS && status == SL_OK; id++)
         if (sl_trace_id_is_source(id) && samples->by_id[id].bytes.data.count &&
             !sl_is_declared(exam, buffer, id))
