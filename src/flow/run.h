@@ -166,12 +166,12 @@ SL_INLINE void sl_run_list_step(struct sl_run *run, const struct sl_step *step, 
     sl_run_copy_edges(run, step, run->edges);
     if (sl_run_stamps(variant)) {
         uint32_t *stamps = trail->stamps.items + (run->edges - trail->edges.items);
-        unsigned done = 0;
+        const uint32_t *end = stamps + count;
         do {
-            for (unsigned i = 0; i < SL_STEP_COPY; i++)
-                stamps[done + i] = stamp;
-            done += SL_STEP_COPY;
-        } while (SL_UNLIKELY(done < count));
+            for (size_t i = 0; i < SL_STEP_COPY; i++)
+                stamps[i] = stamp;
+            stamps += SL_STEP_COPY;
+        } while (SL_UNLIKELY(stamps < end));
     }
     run->edges += count;
 }
