@@ -23,6 +23,8 @@ size_t sl_frame_split(const uint8_t *frame, unsigned *trace_id,
                       struct sl_frame_run runs[SL_MAX_FRAME_RUNS]);
 
 /* Linux puts four FSYNCs in place of a frame where trace was lost. */
+static const uint32_t sl_barrier[] = {SL_FSYNC, SL_FSYNC, SL_FSYNC, SL_FSYNC};
+
 static inline bool sl_frame_is_barrier(const uint8_t *frame)
 {
     return sl_load32(frame) == SL_FSYNC && memcmp(frame, frame + 4, SL_FRAME_SIZE - 4) == 0;

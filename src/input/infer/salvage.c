@@ -37,8 +37,6 @@ struct search {
     size_t row_count; /* of those in which a whole frame can begin at any offset */
 };
 
-static const uint32_t barrier[] = {SL_FSYNC, SL_FSYNC, SL_FSYNC, SL_FSYNC};
-
 /* Only those before `limit`. */
 static void strip_footers(struct search *search, size_t limit)
 {
@@ -198,7 +196,7 @@ static bool keep_sure_frames(struct sl_salvage *salvage, const struct search *se
         if (salvage->frames.count <= DISPENSABLE)
             salvage->first_offset = row->offset;
         if (!last || last + 1 != row)
-            add_frame(salvage, barrier);
+            add_frame(salvage, sl_barrier);
         add_frame(salvage, frame_at(search, i, row->offset));
         salvage->slipped |= last && last->offset != row->offset;
         salvage->slipped_oddly |= last && (last->offset ^ row->offset) % 2;

@@ -39,12 +39,10 @@ static bool put_data(struct sl_oflow *oflow, unsigned tag, const uint8_t *data, 
 
 static bool put_barrier(struct sl_oflow *oflow)
 {
-    static const uint32_t barrier[] = {SL_FSYNC, SL_FSYNC, SL_FSYNC, SL_FSYNC};
-
-    if (!SL_RESERVE(oflow->frames, sizeof barrier))
+    if (!SL_RESERVE(oflow->frames, sizeof sl_barrier))
         return false;
-    memcpy(oflow->frames.items + oflow->frames.count, barrier, sizeof barrier);
-    oflow->frames.count += sizeof barrier;
+    memcpy(oflow->frames.items + oflow->frames.count, sl_barrier, sizeof sl_barrier);
+    oflow->frames.count += sizeof sl_barrier;
     return true;
 }
 

@@ -5,13 +5,18 @@
 #include "flow/run.h"
 #include "protocol/aarch32/decoder.h"
 
+SL_INLINE bool sl_aarch32_lists_cycles(const struct sl_aarch32_decoder *decoder,
+                                       const struct sl_flow *flow)
+{
+    return decoder->parser.config.cycle_accurate && sl_flow_lists_cycles(flow);
+}
+
 /* Whether a hot loop can take over. Before the first A-sync it skips towards one instead. */
 static inline bool sl_aarch32_can_run(const struct sl_aarch32_decoder *decoder,
                                       struct sl_flow *flow, struct sl_input *input)
 {
     const struct sl_aarch32_history *history = &decoder->parser.history;
-    bool lists_cycles_alone = decoder->parser.config.cycle_accurate && sl_flow_lists_cycles(flow) &&
-                              !flow->options.ordered;
+    bool lists_cycles_alone = sl_aarch32_lists_cycles(decoder, flow) && !flow->options.ordered;
 
     if (history->alignment == SL_ALIGNMENT_UNKNOWN)
         sl_aarch32_skip_unsynced(flow, input);

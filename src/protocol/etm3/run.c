@@ -188,17 +188,12 @@ static void stamp_ranges(struct sl_flow *flow, const struct walk *walk, struct s
     }
 }
 
-static bool lists_cycles(const struct sl_etm3 *etm3, const struct sl_flow *flow)
-{
-    return etm3->decoder.parser.config.cycle_accurate && sl_flow_lists_cycles(flow);
-}
-
 static void account_for(struct sl_etm3 *etm3, struct sl_flow *flow, const struct walk *walk,
                         struct sl_input *input, struct progress done)
 {
     union sl_etm3_sums sums = walk->scan.before[done.size];
 
-    if (lists_cycles(etm3, flow)) {
+    if (sl_aarch32_lists_cycles(&etm3->decoder, flow)) {
         list_cycles(flow, walk, input, done);
     } else if (etm3->decoder.parser.config.cycle_accurate) {
         flow->totals.cycles += sums.cycles;
@@ -253,8 +248,9 @@ static void alternate(struct sl_etm3 *etm3, struct sl_flow *flow, struct sl_inpu
 
     while (outcome != STOPPED && may_have_code(flow) && !sl_flow_wants_drain(flow)) {
         bool by_hops = !etm3->decoder.parser.config.cycle_accurate && sl_flow_wants_hops(flow);
-        size_t size = SL_MIN(input->size - input->at,
-                             lists_cycles(etm3, flow) ? SL_TRAIL_EVENTS : SL_ETM3_SCAN_BYTES);
+        size_t size = SL_MIN(input->size - input->at, sl_aarch32_lists_cycles(&etm3->decoder, flow)
+                                                          ? SL_TRAIL_EVENTS
+                                                          : SL_ETM3_SCAN_BYTES);
 
         if (by_hops)
             size = sl_etm3_hop_size(input->data + input->at, size) + 1;
